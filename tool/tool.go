@@ -1,0 +1,86 @@
+// Package tool says what a tool is, and holds the one funnel that every tool call passes.
+//
+// Tools take and return plain Go data, so they know nothing of the language that calls them: nil,
+// bool, int64, float64, string, []any, map[string]any and, as results, structs with json tags.
+package tool
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// A Tool is the one description from which a catalogue entry, a procedure and the argument check
+// are all made. It must not change once a [Funnel] holds it.
+type Tool struct {
+	Name        string
+	Description string  // one sentence, written for a model
+	Params      []Param // required ones first
+	Effect      Effect
+	NoValue     bool          // it is called for its effect, and returns nothing that a model must see
+	Timeout     time.Duration // zero means DefaultTimeout
+
+	// Run does the work, with arguments that match Params, and may be called concurrently. Its
+	// errors are shown to a model after the tool's name: one line that says how to put it right.
+	Run func(ctx context.Context, args Args) (any, error)
+}
+
+// A Param is a parameter of a tool.
+type Param struct {
+	Name     string
+	Type     Type
+	Optional bool
+}
+
+// Type is the type of a parameter, under its JSON Schema name.
+type Type string
+
+// The types of parameters, and what a tool receives for each.
+const (
+	Any     Type = ""        // any plain data
+	String  Type = "string"  // string
+	Integer Type = "integer" // int64
+	Number  Type = "number"  // float64
+	Boolean Type = "boolean" // bool
+	List    Type = "array"   // []any
+	Record  Type = "object"  // map[string]any
+)
+
+// Effect says whether a tool may change anything.
+type Effect int
+
+// A tool that does not state its effect is taken to write.
+const (
+	Write Effect = iota
+	Read
+)
+
+// Args holds a call's arguments by parameter name. An optional one that was left out is absent.
+type Args map[string]any
+
+// String returns the argument for a [String] parameter, or "" if it was left out.
+func (a Args) String(name string) string {
+	s, _ := a[name].(string)
+	return s
+}
+
+// Int returns the argument for an [Integer] parameter, or fallback if it was left out.
+func (a Args) Int(name string, fallback int64) int64 {
+	if n, ok := a[name].(int64); ok {
+		return n
+	}
+	return fallback
+}
+
+// Signature shows how the tool is called, as in "(read-file path [start] [end])".
+func (t *Tool) Signature() string {
+	words := []string{t.Name}
+	for _, p := range t.Params {
+		if p.Optional {
+			words = append(words, "["+p.Name+"]")
+		} else {
+			words = append(words, p.Name)
+		}
+	}
+	return "(" + strings.Join(words, " ") + ")"
+}
