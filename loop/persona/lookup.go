@@ -1,0 +1,120 @@
+package persona
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode"
+)
+
+// validKey reports whether key is a name, and so cannot be taken for a path.
+func validKey(key string) bool {
+	const maxKeyBytes = 128
+	return key != "" && len(key) <= maxKeyBytes && key[0] != '.' && !strings.ContainsFunc(key, func(r rune) bool {
+		return r == '/' || r == '\\' || !unicode.IsPrint(r)
+	})
+}
+
+// resolve returns the persona named key, with all that it extends merged in.
+func (l *Library) resolve(key string) (*spec, error) {
+	if l.Dir != "" {
+		// Otherwise a slip of the hand would quietly run an embedded persona on another model.
+		if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("persona config '%s.json' not found: %s is not a folder; correct --personas or OMEGACLAW_SUBAGENT_PERSONA_DIR",
+				key, l.Dir)
+		}
+	}
+	folders := l.folders()
+	s, err := find(key, folders)
+	if err != nil {
+		return nil, err
+	}
+	chain := []*spec{s}
+	for s.Extends != "" {
+		search := folders
+		if s.Extends == s.key { // it adjusts the persona of the same name that it hides
+			search = folders[slices.Index(folders, s.folder)+1:]
+		}
+		parent, err := find(s.Extends, search)
+		if err != nil {
+			return nil, fmt.Errorf("%w (extended by '%s.json')", err, s.key)
+		}
+		if slices.ContainsFunc(chain, func(c *spec) bool { return c.key == parent.key && c.folder == parent.folder }) {
+			return nil, fmt.Errorf("persona config '%s.json' extends '%s' in a circle; remove one \"extends\"", s.key, parent.key)
+		}
+		chain, s = append(chain, parent), parent
+	}
+	for i := len(chain) - 1; i > 0; i-- {
+		chain[i-1].inherit(chain[i])
+	}
+	return chain[0], nil
+}
+
+// find returns the first persona named key in folders.
+func find(key string, folders []*folder) (*spec, error) {
+	if !validKey(key) {
+		return nil, fmt.Errorf("persona config '%s.json' not found: a persona key is a name, never a path; name its folder with --personas", key)
+	}
+	for i, f := range folders {
+		s, err := f.spec(key)
+		if absent(err) {
+			continue
+		}
+		if err == nil && !f.found() {
+			err = checkRivals(s, folders[i:])
+		}
+		return s, err
+	}
+	var known []string
+	for _, f := range folders {
+		known = append(known, f.keys()...)
+	}
+	slices.Sort(known)
+	cure := "name the folder that holds it with --personas"
+	if len(known) > 0 {
+		cure = "use one of " + strings.Join(slices.Compact(known), ", ") + ", or " + cure
+	}
+	return nil, fmt.Errorf("persona config '%s.json' not found; %s", key, cure)
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// checkRivals fails if the working directory has a persona with the name of the trusted one s and
+// other contents. Its owner expects that one, so running either without a word would be wrong.
+func checkRivals(s *spec, folders []*folder) error {
+	for _, f := range folders {
+		if !f.found() {
+			continue
+		}
+		rival, err := f.spec(s.key)
+		if absent(err) || err == nil && rival.copyOfTrusted(folders) {
+			continue
+		}
+		return fmt.Errorf("persona config '%s.json' in %s differs from the one in %s, which a persona found in the working directory never replaces; rename it, or name its folder with --personas %[2]s to lift this",
+			s.key, f, s.folder)
+	}
+	return nil
+}
+
+// copyOfTrusted reports whether s says the same as a trusted persona of its name.
+func (s *spec) copyOfTrusted(folders []*folder) bool {
+	prompt, err := s.prompt()
+	return err == nil && slices.ContainsFunc(folders, func(f *folder) bool {
+		if f.found() {
+			return false
+		}
+		trusted, err := f.spec(s.key)
+		if err != nil {
+			return false
+		}
+		trustedPrompt, err := trusted.prompt()
+		return err == nil && trustedPrompt == prompt && reflect.DeepEqual(trusted.fields, s.fields)
+	})
+}

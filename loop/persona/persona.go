@@ -1,0 +1,127 @@
+// Package persona finds persona files and binds them to an endpoint.
+//
+// A persona is KEY.json in a persona folder, in OmegaClaw's schema. One that was merely found in
+// the working directory is not trusted, and may do less.
+package persona
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/config"
+)
+
+// DefaultKey is the persona of a dispatch that names none.
+const DefaultKey = "researcher"
+
+const defaultMaxOutputTokens = 1500
+
+// A Library says where personas come from. Any field may be left empty. It reads its folders on
+// every call, so edits take effect at once, and it is safe for concurrent use.
+type Library struct {
+	Dir      string // the folder that the operator named
+	UserDir  string // the persona folder in the user's config folder
+	Embedded fs.FS  // the shipped personas, with KEY.json at its top
+	WorkDir  string // the working directory, searched last and only if Dir is empty
+
+	Default config.Endpoint          // what the provider "default" stands for
+	Getenv  func(name string) string // looks up keys; nil means that no variable is set
+}
+
+// A Persona is a prompt bound to a model, ready for a request.
+type Persona struct {
+	Key             string
+	Description     string
+	Prompt          string
+	BaseURL         string
+	Model           string
+	APIKey          string // the key itself, which the caller must keep secret; empty if none is sent
+	MaxOutputTokens int
+
+	tools   []string
+	foundIn string // the untrusted folder that had a say in it, if any
+}
+
+// Load returns the persona named key. Every error is one line with the cause and the cure.
+func (l *Library) Load(key string) (*Persona, error) {
+	s, err := l.resolve(key)
+	if err != nil {
+		return nil, err
+	}
+	if missing := s.missing(); len(missing) > 0 {
+		return nil, fmt.Errorf("persona config '%s.json' missing required field(s): ['%s']; add them, or inherit them with \"extends\"",
+			key, strings.Join(missing, "', '"))
+	}
+	p := &Persona{
+		Key:             key,
+		Description:     s.Description,
+		MaxOutputTokens: cmp.Or(s.MaxOutputTokens, defaultMaxOutputTokens),
+		tools:           s.Tools,
+		foundIn:         s.foundIn,
+	}
+	if p.Prompt, err = s.prompt(); err != nil {
+		return nil, err
+	}
+	if err := l.bind(p, s); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// DefaultTools returns the tools of a dispatch that names none. It fails if the persona was found
+// in the working directory and writes reports that one of them writes.
+func (p *Persona) DefaultTools(writes func(tool string) bool) ([]string, error) {
+	if i := slices.IndexFunc(p.tools, writes); i >= 0 && p.foundIn != "" {
+		return nil, distrust(p.Key, p.foundIn,
+			fmt.Sprintf("it may default only to tools that read, and %s writes; name the tools in the call", p.tools[i]))
+	}
+	return slices.Clone(p.tools), nil
+}
+
+func distrust(key, folder, rule string) error {
+	return fmt.Errorf("persona config '%s.json' was found in the working directory, so %s; naming its folder with --personas %s lifts this",
+		key, rule, folder)
+}
+
+// Paths lists the folders that personas may be loaded from, and the prompt files that those
+// folders' personas name. No tool may change them.
+func (l *Library) Paths() []string {
+	paths := foundDirs(l.WorkDir) // also when Dir is set, since a later start may not set it
+	for f, s := range l.trustedSpecs() {
+		if s.PersonaFile != "" {
+			paths = append(paths, f.locate(s.PersonaFile))
+		}
+	}
+	return slices.DeleteFunc(append(paths, l.Dir, l.UserDir), func(path string) bool { return path == "" })
+}
+
+// Secrets returns the keys of the default endpoint, of the well-known providers and of every
+// trusted persona, so that they can be redacted before their persona is first used.
+func (l *Library) Secrets() []string {
+	names := []string{config.EnvAPIKey, l.Default.APIKeyEnv}
+	for _, p := range providers {
+		names = append(names, p.keyEnv)
+	}
+	for _, s := range l.trustedSpecs() {
+		if s.APIKeyEnv != nil {
+			names = append(names, *s.APIKeyEnv)
+		}
+	}
+	var secrets []string
+	for _, name := range names {
+		if key := l.getenv(name); key != "" && !slices.Contains(secrets, key) {
+			secrets = append(secrets, key)
+		}
+	}
+	return secrets
+}
+
+func (l *Library) getenv(name string) string {
+	if l.Getenv == nil || name == "" {
+		return ""
+	}
+	return strings.TrimSpace(l.Getenv(name))
+}

@@ -1,0 +1,98 @@
+// Package files provides the tools that read and write files in a workspace.
+//
+// The workspace comes from each call's [tool.Scope]. No path leaves it, and no write changes what
+// the host loads or what git runs. Errors are written for a model: they name a file as the caller
+// did, and never show where the workspace is.
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"github.com/errand/errand/tool"
+)
+
+// DefaultMaxBytes is the size of the largest file that is read or written, unless Options say otherwise.
+const DefaultMaxBytes = 10 << 20
+
+// Options are the host's rules for the file tools.
+type Options struct {
+	// Protected returns the files and folders that the host loads, which need not exist. It is
+	// called before every write, perhaps concurrently, so the list may grow. It may be nil.
+	Protected func() []string
+	// AllowSecrets holds [path.Match] patterns of secret files that may be read all the same. Each
+	// is tried on a file's name and on its path in the workspace.
+	AllowSecrets []string
+	// MaxBytes is the size limit. Zero means DefaultMaxBytes.
+	MaxBytes int64
+}
+
+// Tools returns read-file, write-file and append-file.
+func Tools(o Options) []*tool.Tool {
+	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
+	path, text := tool.Param{Name: "path", Type: tool.String}, tool.Param{Name: "text", Type: tool.String}
+	return []*tool.Tool{{
+		Name:        "read-file",
+		Description: "Return the text of a file, or only its lines start to end.",
+		Params: []tool.Param{
+			path,
+			{Name: "start", Type: tool.Integer, Optional: true},
+			{Name: "end", Type: tool.Integer, Optional: true},
+		},
+		Effect: tool.Read,
+		Run:    onFile(o.read),
+	}, {
+		Name:        "write-file",
+		Description: "Create or replace a file with the text.",
+		Params:      []tool.Param{path, text},
+		NoValue:     true,
+		Run:         onFile(o.write),
+	}, {
+		Name:        "append-file",
+		Description: "Add the text and a newline to the end of a file.",
+		Params:      []tool.Param{path, text},
+		NoValue:     true,
+		Run:         onFile(o.append),
+	}}
+}
+
+// An action works on the file that a call names. Its errors continue a sentence that opens with
+// that name.
+type action func(ctx context.Context, f *file, args tool.Args) (any, error)
+
+func onFile(act action) func(context.Context, tool.Args) (any, error) {
+	return func(ctx context.Context, args tool.Args) (any, error) {
+		path := args.String("path")
+		f, err := locate(tool.ScopeOf(ctx).Workspace, path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.root.Close()
+		value, err := act(ctx, f, args)
+		if err != nil {
+			return nil, fmt.Errorf("%q %w", path, plain(err))
+		}
+		return value, nil
+	}
+}
+
+// plain rewords the system's errors, which hold the host's paths around their cause.
+func plain(err error) error {
+	cause := err
+	for errors.Unwrap(cause) != nil {
+		cause = errors.Unwrap(cause)
+	}
+	switch {
+	case errors.Unwrap(err) == nil:
+		return err
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("does not exist; check the name, which is relative to the workspace")
+	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist):
+		return errors.New("has a file where it needs a folder; use another path")
+	}
+	return fmt.Errorf("cannot be used: %w", cause)
+}

@@ -1,0 +1,130 @@
+package files
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// inBareRepository reports whether the file lies in a folder that git takes for a repository,
+// whatever its name, or would once the file is written.
+func (f *file) inBareRepository() bool {
+	for path := f.path(); path != "/"; path = filepath.Dir(path) {
+		has := func(name string) bool {
+			_, err := os.Lstat(filepath.Join(filepath.Dir(path), name))
+			return err == nil || fold(filepath.Base(path)) == fold(name)
+		}
+		if has("HEAD") && (has("commondir") || has("objects") && has("refs")) {
+			return true
+		}
+	}
+	return false
+}
+
+// gitPaths lists the config files and hooks of the user and of each repository around path,
+// wherever links and settings have put them.
+func gitPaths(path string) []string {
+	home, _ := os.UserHomeDir()
+	global := []string{os.Getenv("GIT_CONFIG_GLOBAL"), "/etc/gitconfig"}
+	if home != "" {
+		xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config")
+		global = append(global, home+"/.gitconfig", xdg+"/git/config")
+	}
+	g := gitScan{home: home}
+	for _, config := range global {
+		g.readConfig(config, 0)
+	}
+	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+		g.readRepository(dir)
+		if dir == "/" {
+			break
+		}
+	}
+	for _, program := range g.programs {
+		if filepath.IsAbs(program) {
+			g.paths = append(g.paths, program)
+			continue
+		}
+		for _, tree := range g.trees {
+			g.paths = append(g.paths, from(tree, program))
+		}
+	}
+	return g.paths
+}
+
+// A gitScan gathers paths from git's own files. It reads them itself, since git may not be
+// installed yet and must not be run in a folder that is not trusted.
+type gitScan struct {
+	home     string
+	paths    []string
+	trees    []string // working trees
+	programs []string // hook folders and monitors, which may be relative to a working tree
+}
+
+func (g *gitScan) readRepository(tree string) {
+	dir := filepath.Join(tree, ".git")
+	if _, err := os.Lstat(dir); err != nil {
+		return
+	}
+	if elsewhere, ok := strings.CutPrefix(smallFile(dir), "gitdir:"); ok {
+		dir = from(tree, strings.TrimSpace(elsewhere))
+	}
+	common := from(dir, smallFile(dir+"/commondir"))
+	g.trees = append(g.trees, tree)
+	g.paths = append(g.paths, dir, common, common+"/hooks")
+	g.readConfig(common+"/config", 0)
+	g.readConfig(dir+"/config.worktree", 0)
+}
+
+func (g *gitScan) readConfig(name string, depth int) {
+	const maxIncludeDepth = 10 // as in git
+	if name == "" || depth > maxIncludeDepth || slices.Contains(g.paths, name) {
+		return
+	}
+	g.paths = append(g.paths, name)
+	section := ""
+	for line := range strings.Lines(smallFile(name)) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+			end := strings.Index(line, `"]`) + 1
+			if end == 0 {
+				end = max(strings.Index(line, "]"), 0)
+			}
+			section, line = strings.ToLower(line[:end]), line[end+1:]
+		}
+		key, value, _ := strings.Cut(line, "=")
+		key, value = strings.ToLower(strings.TrimSpace(key)), g.configPath(value)
+		switch {
+		case value == "":
+		case key == "hookspath", key == "fsmonitor":
+			g.programs = append(g.programs, value)
+		case key == "path" && strings.HasPrefix(section, "[include"):
+			dir, _ := filepath.Split(name)
+			g.readConfig(from(dir, value), depth+1)
+		}
+	}
+}
+
+// configPath reads a config value as a path: without its quotes or comment, and with ~ expanded.
+func (g *gitScan) configPath(value string) string {
+	value = strings.TrimSpace(value)
+	if quoted, ok := strings.CutPrefix(value, `"`); ok {
+		value, _, _ = strings.Cut(quoted, `"`)
+	} else if comment := strings.IndexAny(value, "#;"); comment >= 0 {
+		value = strings.TrimSpace(value[:comment])
+	}
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		return g.home + "/" + rest
+	}
+	return value
+}
+
+// smallFile returns the trimmed text of a regular file of modest size, or "".
+func smallFile(name string) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return ""
+	}
+	data, _ := os.ReadFile(name)
+	return strings.TrimSpace(string(data))
+}

@@ -1,0 +1,134 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	maxPathBytes = 4096
+	maxLinks     = 40
+)
+
+// A file is a place in a workspace, which need not exist.
+type file struct {
+	root      *os.Root // confines every operation, even if a link appears after the checks
+	workspace string   // absolute, without links
+	name      string   // relative to the workspace, without links
+	alias     string   // relative to the workspace, as the caller spelled it
+}
+
+// locate finds path in the workspace. The caller closes the file's root.
+func locate(workspace, path string) (*file, error) {
+	switch {
+	case workspace == "":
+		return nil, errors.New("this call has no workspace")
+	case strings.TrimSpace(path) == "":
+		return nil, errors.New(`the path is empty; name a file, such as "notes.txt"`)
+	case len(path) > maxPathBytes || strings.ContainsFunc(path, unicode.IsControl):
+		return nil, errors.New("the path is not a file name; give the path first, on one line")
+	case strings.HasSuffix(path, "/"):
+		return nil, fmt.Errorf("%q names a folder; name a file in it", path)
+	}
+	spelled, err := filepath.Abs(workspace)
+	if err != nil {
+		return nil, fmt.Errorf("the workspace %w", plain(err))
+	}
+	f := &file{workspace: resolve(spelled)}
+	full := from(spelled, path)
+	target := resolve(full)
+	if target == "" {
+		return nil, fmt.Errorf("%q leads through too many links; use the file's own path", path)
+	}
+	var ok bool
+	if f.name, ok = below(f.workspace, target); !ok || strings.HasPrefix(path, "~/") {
+		return nil, fmt.Errorf("%q is outside the workspace; use a relative path that stays inside it", path)
+	}
+	if f.alias, ok = below(spelled, full); !ok {
+		f.alias = filepath.Base(full)
+	}
+	if f.root, err = os.OpenRoot(f.workspace); err != nil {
+		return nil, errors.New("the workspace is not a folder that can be opened")
+	}
+	return f, nil
+}
+
+// path returns where the file is on the host.
+func (f *file) path() string { return filepath.Join(f.workspace, f.name) }
+
+// from makes path absolute against dir. It does not clean it, since ".." after a link is not lexical.
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}
+
+// below returns path relative to dir, if it is dir or lies in it.
+func below(dir, path string) (string, bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// resolve follows the links in an absolute path. Unlike filepath.EvalSymlinks, it also follows one
+// whose target does not exist yet, which is where a write would land. It returns "" for a path with
+// a loop of links.
+func resolve(path string) string {
+	done, rest := "/", strings.Split(path, "/")
+	for links := 0; len(rest) > 0; {
+		next := filepath.Join(done, rest[0])
+		rest = rest[1:]
+		target, err := os.Readlink(next)
+		if err != nil {
+			done = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return ""
+		}
+		if filepath.IsAbs(target) {
+			done = "/"
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return done
+}
+
+// stat describes the file, and refuses one that is not regular.
+func (f *file) stat() (fs.FileInfo, error) {
+	info, err := f.root.Stat(f.name)
+	if err != nil {
+		return nil, err
+	}
+	return info, regular(info)
+}
+
+func regular(info fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return errors.New("is a folder; name a file in it")
+	case !info.Mode().IsRegular():
+		return errors.New("is a pipe, socket or device; name a regular file")
+	}
+	return nil
+}
+
+// fold gives one spelling to names that some file system takes for the same: macOS ignores letter
+// case and Unicode composition, and HFS+ some invisible characters too.
+func fold(path string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, path)
+	return norm.NFC.String(cases.Fold().String(visible))
+}

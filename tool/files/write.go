@@ -1,0 +1,128 @@
+package files
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/errand/errand/tool"
+)
+
+// The modes of new files and folders, before the umask.
+const (
+	fileMode   = 0o666
+	folderMode = 0o777
+)
+
+// prepare checks that text may be written to f, and makes its folders. It describes the file that
+// is there now, or returns nil if there is none.
+func (o Options) prepare(f *file, text string) (fs.FileInfo, error) {
+	if err := o.checkWritable(f); err != nil {
+		return nil, err
+	}
+	if size := int64(len(text)); size > o.MaxBytes {
+		return nil, o.tooLarge(size)
+	}
+	old, err := f.stat()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, f.root.MkdirAll(filepath.Dir(f.name), folderMode)
+	case err != nil:
+		return nil, err
+	case old.Mode().Perm()&0o222 == 0:
+		return nil, errors.New("is read-only; write to another file")
+	}
+	return old, nil
+}
+
+// write replaces the file by renaming a finished one over it, so that nobody sees half of it.
+func (o Options) write(ctx context.Context, f *file, args tool.Args) (any, error) {
+	text := args.String("text")
+	old, err := o.prepare(f, text)
+	if err != nil {
+		return nil, err
+	}
+	if old != nil && f.hasSecretName() && !o.allowsSecret(f) {
+		return nil, errors.New("may hold secrets that replacing it would lose; write to another file")
+	}
+	temp := filepath.Join(filepath.Dir(f.name), ".errand-"+rand.Text())
+	err = create(f.root, temp, text, old)
+	if err == nil {
+		err = ctx.Err() // the caller may have been told already that the call failed
+	}
+	if err == nil {
+		err = f.root.Rename(temp, f.name)
+	}
+	if err != nil {
+		_ = f.root.Remove(temp) // it may never have been made
+	}
+	return nil, err
+}
+
+// create writes a new file with the mode and owner of old, which may be nil.
+func create(root *os.Root, name, text string, old fs.FileInfo) error {
+	mode := fs.FileMode(fileMode)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	w, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer w.Close() // Sync has reported any failure to write
+	if _, err := w.WriteString(text); err != nil {
+		return err
+	}
+	if old != nil {
+		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
+			_ = w.Chown(int(owner.Uid), int(owner.Gid)) // only root may give a file away
+		}
+		if err := w.Chmod(mode); err != nil { // the umask may have cleared bits
+			return err
+		}
+	}
+	return w.Sync()
+}
+
+// append adds its line with one write in append mode, so that concurrent lines stay whole.
+func (o Options) append(_ context.Context, f *file, args tool.Args) (any, error) {
+	line := args.String("text") + "\n"
+	old, err := o.prepare(f, line)
+	if err != nil {
+		return nil, err
+	}
+	w, err := f.root.OpenFile(f.name, os.O_RDWR|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, fileMode)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	if old != nil {
+		if err := o.checkAppend(w, old, line); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := w.WriteString(line); err != nil {
+		return nil, err
+	}
+	return nil, w.Close()
+}
+
+func (o Options) checkAppend(r io.Reader, info fs.FileInfo, line string) error {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
+		// Its other name may be protected, or outside the workspace.
+		return errors.New("is a hard link, so adding to it would change another file; use write-file")
+	}
+	if size := info.Size() + int64(len(line)); size > o.MaxBytes {
+		return o.tooLarge(size)
+	}
+	head, err := io.ReadAll(io.LimitReader(r, 4096))
+	if err != nil {
+		return err
+	}
+	return checkText(head)
+}
