@@ -29,7 +29,7 @@ func (c *Client) dialectOf(e Endpoint) dialect {
 	known, _ := c.dialects.Load(e.withoutKey())
 	d, _ := known.(dialect)
 	// go-openai knows OpenAI's reasoning models by name, and refuses to send them the older fields.
-	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: e.Model, MaxTokens: 1}) != nil {
+	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: e.Model, MaxTokens: 1}) != nil { //nolint:staticcheck // the old field is the question
 		return dialect{completionTokens: true, noTemperature: true}
 	}
 	return d
@@ -66,7 +66,7 @@ func (c *Client) send(ctx context.Context, req Request, d dialect) (*answer, err
 	if d.completionTokens {
 		chat.MaxCompletionTokens = req.MaxTokens
 	} else {
-		chat.MaxTokens = req.MaxTokens
+		chat.MaxTokens = req.MaxTokens //nolint:staticcheck // Ollama takes no other
 	}
 	if !d.noTemperature {
 		chat.Temperature = temperature

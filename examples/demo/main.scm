@@ -1,0 +1,13 @@
+;;; What `make demo` runs: a subagent reads a file in its workspace and returns a digest.
+;;;
+;;;   errand --workspace examples/demo/workspace examples/demo/main.scm
+
+(define goal "Read notes.md. What is the deadline?")
+
+(display (string-append "goal:   " goal "\n"))
+(define digest (delegate goal "read-file"))
+(display (string-append "digest: " digest "\n"))
+
+;; delegate never raises, so a script that should fail looks at the digest.
+(when (string-prefix? "(subagent" digest)
+  (error "the subagent did not answer"))
