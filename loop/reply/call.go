@@ -41,7 +41,7 @@ func (s *scanner) addNative(calls []Call) {
 	s.steps = slices.DeleteFunc(s.steps, func(step Step) bool {
 		return slices.ContainsFunc(native, func(n Step) bool { return s.sameCall(step, n) })
 	})
-	at := slices.IndexFunc(s.steps, func(step Step) bool { return s.scope.IsEmit(step.Form) })
+	at := slices.IndexFunc(s.steps, func(step Step) bool { return s.scope.isEmit(step.Form) })
 	if at < 0 {
 		at = len(s.steps)
 	}
@@ -159,7 +159,9 @@ func callStep(name string, arguments json.RawMessage) Step {
 	case len(arguments) == 0:
 	case json.Unmarshal(arguments, &named) == nil:
 		for _, key := range slices.Sorted(maps.Keys(named)) {
-			if string(named[key]) != "null" {
+			if !callName.matches(key) {
+				step.Fault = errBadJSON
+			} else if string(named[key]) != "null" {
 				step.Form.Items = append(step.Form.Items, keyword(key), fromJSON(named[key]))
 			}
 		}

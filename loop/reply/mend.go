@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/tool"
 )
 
 // Mend returns the form that a step means, or why it must not run.
@@ -16,13 +18,13 @@ func Mend(step Step, scope Scope) (Form, error) {
 		return f, step.Doubt
 	case name != "" && scope.callable(name):
 		return f, fmt.Errorf("%s is already provided. Call it without defining it", name)
-	case scope.IsEmit(f) && hasStrayQuotes(f, scope):
+	case scope.isEmit(f) && hasStrayQuotes(f, scope):
 		first, last := strings.IndexByte(step.Source, '"'), strings.LastIndexByte(step.Source, '"')
 		if first < last {
 			return list(word(Emit), text(unescape(step.Source[first+1:last]))), nil
 		}
 	}
-	return mender{scope, f}.mend(f)
+	return mender{scope, f}.mend(f), nil
 }
 
 // hasStrayQuotes tells (emit "he said "no" twice") from (emit "Total: " n " files"):
@@ -49,35 +51,29 @@ type mender struct {
 	top   Form
 }
 
-func (m mender) mend(f Form) (Form, error) {
+func (m mender) mend(f Form) Form {
 	if f.Kind == Word {
-		if t, ok := m.scope.Tool(f.Text); ok {
-			return word(t.Name), nil
+		if t := m.scope.lookup(f.Text); t != nil {
+			f.Text = t.Name
 		}
 	}
-	if f.IsData() || f.Text == "`" {
-		return f, nil
+	if len(f.Items) == 0 || f.IsData() || f.Text == "`" {
+		return f
 	}
-	t, isCall := m.scope.Tool(f.Head())
 	f.Items = slices.Clone(f.Items)
-	if isCall {
-		args, err := order(t, f.Items[1:], m.scope)
-		if err != nil {
-			return f, err
-		}
-		f.Items = append(f.Items[:1], args...)
+	t := m.scope.lookup(f.Head())
+	if t != nil {
+		f.Items = append(f.Items[:1], m.order(t, f.Items[1:])...)
 	}
+	reads := t != nil && t != emitTool && t.Effect == tool.Read
 	for i, item := range f.Items {
-		if isCall && i > 0 && t.Name != Emit && !t.Writes && m.isBareText(item) {
+		if reads && i > 0 && m.isBareText(item) {
 			f.Items[i] = text(item.Text)
-			continue
-		}
-		var err error
-		if f.Items[i], err = m.mend(item); err != nil {
-			return f, err
+		} else {
+			f.Items[i] = m.mend(item)
 		}
 	}
-	return f, nil
+	return f
 }
 
 // isBareText reports whether arg is a word that can be no variable, global or local.
@@ -101,57 +97,44 @@ func (m mender) mayBind(f Form, name string) bool {
 
 var argumentName = lazy(`^(?:#?:([\w-]+)|([\w-]+)[:=])$`)
 
-// order puts named arguments (#:path, :path, path: or path=) in the tool's order.
-func order(t Tool, args []Form, scope Scope) ([]Form, error) {
-	var ordered []Form
-	var names []string
-	values := map[string]Form{}
+// order puts named arguments (#:path, :path, path: or path=) in their places.
+// Those that have none stay keywords, for the funnel to bind or refuse.
+func (m mender) order(t *tool.Tool, args []Form) []Form {
+	var positional, named []Form
 	for i := 0; i < len(args); i++ {
-		m := argumentName.groups(args[i].Text)
-		if m == nil || args[i].Kind == String || i+1 == len(args) || scope.Bound(args[i].Text) {
-			if len(names) > 0 && t.Name != Emit {
-				return nil, usage(t, "a named argument is followed by one without a name")
+		arg := args[i]
+		if arg.Kind != String && i+1 < len(args) {
+			if name := argumentName.groups(arg.Text); name != nil && !m.scope.Bound(arg.Text) {
+				named = append(named, keyword(name[1]+name[2]), args[i+1])
+				i++
+				continue
 			}
-			ordered = append(ordered, args[i])
-			continue
 		}
-		name := fold(m[1] + m[2])
-		if slices.Contains(names, name) {
-			return nil, usage(t, name+" is given twice")
-		}
-		names, values[name] = append(names, name), args[i+1]
-		i++
+		positional = append(positional, arg)
 	}
-	if t.Name == Emit {
-		if len(names) == 1 && len(ordered) == 0 {
-			return []Form{values[names[0]]}, nil
+	placeOf := func(p tool.Param) int {
+		for i := 0; i < len(named); i += 2 {
+			if fold(named[i].Text) == fold("#:"+p.Name) {
+				return i
+			}
 		}
-		if len(names) > 1 {
-			return nil, usage(Tool{Name: Emit, Params: []string{"answer"}}, "it takes one value")
-		}
-		return args, nil
+		return -1
 	}
 	// The one argument of a tool that reads is its first, whatever it is called.
-	if !t.Writes && len(args) == 2 && len(names) == 1 && !slices.ContainsFunc(t.Params, func(p string) bool { return fold(p) == names[0] }) {
-		return args[1:], nil
+	if t.Effect == tool.Read && len(args) == 2 && len(named) == 2 &&
+		!slices.ContainsFunc(t.Params, func(p tool.Param) bool { return placeOf(p) >= 0 }) {
+		return args[1:]
 	}
-	for _, param := range t.Params[min(len(ordered), len(t.Params)):] {
-		if len(values) == 0 {
+	if t == emitTool {
+		return args
+	}
+	for len(positional) < len(t.Params) {
+		i := placeOf(t.Params[len(positional)])
+		if i < 0 {
 			break
 		}
-		value, ok := values[fold(param)]
-		if !ok {
-			return nil, usage(t, param+" is missing")
-		}
-		ordered = append(ordered, value)
-		delete(values, fold(param))
+		positional = append(positional, named[i+1])
+		named = slices.Delete(named, i, i+2)
 	}
-	if len(values) > 0 {
-		return nil, usage(t, "it has an argument too many")
-	}
-	return ordered, nil
-}
-
-func usage(t Tool, problem string) error {
-	return fmt.Errorf("%s did not run: %s. Write (%s)", t.Name, problem, strings.Join(append([]string{t.Name}, t.Params...), " "))
+	return append(positional, named...)
 }

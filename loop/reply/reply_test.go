@@ -8,13 +8,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/errand/errand/loop/reply"
+	"github.com/errand/errand/tool/files"
 )
 
 var scope = reply.Scope{
-	Tools: []reply.Tool{
-		{Name: "read-file", Params: []string{"path", "start", "end"}},
-		{Name: "write-file", Params: []string{"path", "text"}, Writes: true},
-	},
+	Tools: files.Tools(files.Options{}),
 	Bound: func(name string) bool {
 		return slices.Contains(strings.Fields("n list max define let lambda emit read-file write-file"), name)
 	},
@@ -195,8 +193,8 @@ func TestOtherCallSyntaxes(t *testing.T) {
 		{`{"name": "write_file", "arguments": {"text": "x", "path": "a"}}`, writeA},
 		{`{"name": "emit", "arguments": {"answer": "ok"}}`, emitOK},
 		{"<function=write-file><parameter=text>\n\"a\\n\"\n\n</parameter><parameter=path>a</parameter></function>", `(write-file "a" "\"a\\n\"\n")`},
-		{`{"name": "write_file", "arguments": {"path": "a", "mode": "w"}}`, refused},
-		{`{"name": "write_file", "arguments": {"path": "a", "text": "x", "append": true}}`, refused},
+		{`{"name": "write_file", "arguments": {"path": "a", "mode": "w"}}`, `(write-file "a" #:mode "w")`},
+		{`{"name": "write_file", "arguments": {"path": "a", "text": "x", "append": true}}`, `(write-file "a" "x" #:append #t)`},
 		{"{\"name\": \"write_file\", \"arguments\": {\"path\": \"a\", \"text\": \"\n" + readA, refused},
 		{"<function=write-file><parameter=path>a</parameter><parameter=text>half", refused},
 		{"<function=write-file><parameter=path>a</parameter><parameter=text>x</parameter>", refused},

@@ -58,7 +58,7 @@ func Scan(m Message, scope Scope) Reply {
 		if m.Truncated && s.opensInProse && s.endsInProse && len(m.Calls) == 0 {
 			return Reply{}
 		}
-	case len(s.mentions) == 1 && scope.IsEmit(s.mentions[0].Form) && s.endsAt(s.lastEnd):
+	case len(s.mentions) == 1 && scope.isEmit(s.mentions[0].Form) && s.endsAt(s.lastEnd):
 		s.steps = s.mentions
 	case strings.TrimSpace(m.Content) == "" && !m.Truncated:
 		s.steps = answerInReasoning(m.Reasoning, scope)
@@ -74,7 +74,7 @@ func Scan(m Message, scope Scope) Reply {
 func answerInReasoning(reasoning string, scope Scope) []Step {
 	s := scan(reasoning, false, scope)
 	f := s.last.Form
-	if scope.IsEmit(f) && s.last.Fault == nil && len(f.Items) == 2 && f.Items[1].Kind == String &&
+	if scope.isEmit(f) && s.last.Fault == nil && len(f.Items) == 2 && f.Items[1].Kind == String &&
 		s.endsAt(s.lastEnd) && !s.callsTool {
 		return []Step{s.last}
 	}

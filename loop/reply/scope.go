@@ -1,69 +1,61 @@
 package reply
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/errand/errand/tool"
+)
 
 // Emit names the procedure with which a model gives its answer.
 const Emit = "emit"
 
-// A Tool is what repairs need to know about a granted tool.
-type Tool struct {
-	Name   string
-	Params []string
-	Writes bool
-}
+var emitTool = &tool.Tool{Name: Emit, Effect: tool.Read}
 
 // A Scope tells what the names in a reply mean.
 type Scope struct {
-	Tools    []Tool
+	Tools    []*tool.Tool           // those granted
 	Bound    func(name string) bool // a variable, procedure or syntax
 	Variable func(name string) bool // bound to data
 }
 
-// Tool returns the tool, or emit, that name stands for. An unbound name may
-// differ from it in case, separators or namespace: functions.read_file.
-func (s Scope) Tool(name string) (Tool, bool) {
-	found := Tool{}
+// lookup returns the tool, or emit, that name stands for, or nil. An unbound
+// name may differ from it in case, separators or namespace: functions.read_file.
+func (s Scope) lookup(name string) *tool.Tool {
+	if name == Emit {
+		return emitTool
+	}
+	var alike []*tool.Tool
 	key := fold(name)
 	if key == Emit {
-		found.Name = Emit
+		alike = append(alike, emitTool)
 	}
 	for _, t := range s.Tools {
 		if t.Name == name {
-			return t, true
+			return t
 		}
 		if fold(t.Name) == key {
-			if found.Name != "" {
-				return Tool{}, false // two readings
-			}
-			found = t
+			alike = append(alike, t)
 		}
 	}
-	if found.Name == "" || name != Emit && s.Bound(name) {
-		return Tool{}, false
+	if len(alike) != 1 || s.Bound(name) {
+		return nil
 	}
-	return found, true
-}
-
-// IsEmit reports whether f is a call of emit.
-func (s Scope) IsEmit(f Form) bool {
-	t, _ := s.Tool(f.Head())
-	return t.Name == Emit
+	return alike[0]
 }
 
 // IsTool reports whether name stands for a granted tool.
 func (s Scope) IsTool(name string) bool {
-	t, ok := s.Tool(name)
-	return ok && t.Name != Emit
+	t := s.lookup(name)
+	return t != nil && t != emitTool
 }
 
-func (s Scope) callable(name string) bool {
-	_, ok := s.Tool(name)
-	return ok
-}
+func (s Scope) isEmit(f Form) bool { return s.lookup(f.Head()) == emitTool }
+
+func (s Scope) callable(name string) bool { return s.lookup(name) != nil }
 
 func (s Scope) writes(name string) bool {
-	t, _ := s.Tool(name)
-	return t.Writes
+	t := s.lookup(name)
+	return t != nil && t.Effect == tool.Write
 }
 
 var separators = strings.NewReplacer("-", "", "_", "")

@@ -56,7 +56,7 @@ func (s *scanner) read(start int) (Step, int) {
 			step.Fault = errOpenList
 		}
 	}
-	if s.scope.IsEmit(f) && !s.truncated {
+	if s.scope.isEmit(f) && !s.truncated {
 		last := f.Items[len(f.Items)-1]
 		misread := err != nil || step.Fault != nil && last.glued && last.Kind == Word || endsForm(firstLine(r.rest()))
 		if m := wholeEmit.groups(s.src[start:]); m != nil && misread {
