@@ -61,6 +61,10 @@ func explain(name string, err error) error {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
+		if strings.Contains(err.Error(), "cannot decode") { // the library's message names Go types
+			return fmt.Errorf("%s:%d:%d: %s has the wrong type; see docs/configuration.md",
+				name, line, column, strings.Join(malformed.Key(), "."))
+		}
 		return fmt.Errorf("%s:%d:%d: %w", name, line, column, err)
 	}
 	return fmt.Errorf("%s: %w", name, err)

@@ -97,7 +97,7 @@ func (g *gitScan) readConfig(name string, depth int) {
 		key, value = strings.ToLower(strings.TrimSpace(key)), g.configPath(value)
 		switch {
 		case value == "":
-		case key == "hookspath", key == "fsmonitor":
+		case key == "hookspath", key == "fsmonitor" && value != "true" && value != "false":
 			g.programs = append(g.programs, value)
 		case key == "path" && strings.HasPrefix(section, "[include"):
 			dir, _ := filepath.Split(name)

@@ -17,7 +17,7 @@ var errSecret = errors.New("may hold secrets, so it cannot be read; do without i
 var (
 	secretFiles = []string{
 		".env", ".env.*", ".env-*", ".env_*", ".env~", "*.env", ".envrc",
-		"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.key", "*.p12", "*.pfx", "*.ppk",
+		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p12", "*.pfx", "*.ppk",
 		".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials",
 	}
 	publicFiles   = []string{"*.example", "*.sample", "*.template", "*.dist", "example.env", "sample.env", "*.pub"}
