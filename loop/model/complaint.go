@@ -34,7 +34,7 @@ func (a *answer) complaint() *complaint {
 	body := bytes.TrimSpace(a.body)
 	var data any
 	if json.Unmarshal(body, &data) != nil {
-		c.page = bytes.HasPrefix(body, []byte("<"))
+		c.page = bytes.HasPrefix(bytes.TrimPrefix(body, []byte("\ufeff")), []byte("<"))
 		if !c.page && a.status != http.StatusOK {
 			c.message, c.text = string(body), strings.ToLower(string(body))
 		}

@@ -16,6 +16,7 @@ type completion struct {
 		FinishReason string   `json:"finish_reason"`
 		Error        any      `json:"error"`
 	} `json:"choices"`
+	Error any `json:"error"`
 	Usage struct {
 		Input   int `json:"prompt_tokens"`
 		Output  int `json:"completion_tokens"`
@@ -61,7 +62,8 @@ func (a *answer) decode(req Request) (Reply, *complaint) {
 	switch {
 	case choice.FinishReason == "content_filter":
 		return Reply{}, &complaint{status: a.status, filtered: true}
-	case choice.Message == nil, choice.Error != nil, choice.FinishReason == "error":
+	case choice.Message == nil, choice.Error != nil, choice.FinishReason == "error",
+		c.Error != nil && reply.Content == "" && len(reply.ToolCalls) == 0:
 		return Reply{}, a.complaint()
 	}
 	reply.Truncated = choice.FinishReason == "length" || choice.FinishReason == "max_tokens"

@@ -86,9 +86,11 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	attempts := 0
 	pace := newPacer()
+	known := c.dialectOf(req.Endpoint)
+	d := known
 	reply, err := backoff.Retry(ctx, func() (Reply, error) {
 		attempts++
-		reply, f := c.attempt(ctx, req)
+		reply, f := c.attempt(ctx, req, &d)
 		if f == nil {
 			return reply, nil
 		}
@@ -99,6 +101,9 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 			c.events.Publish(event.Retry{Run: req.Run, Attempt: attempts, Wait: wait, Cause: err.Error()})
 		}))
 	if err == nil {
+		if d != known { // only a reply shows that the change was the right one
+			c.dialects.Store(req.Endpoint.withoutKey(), d)
+		}
 		return reply, nil
 	}
 	f, ok := errors.AsType[*fault](err)
@@ -108,10 +113,9 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	return Reply{}, f.final(attempts)
 }
 
-// attempt sends the request once.
-func (c *Client) attempt(ctx context.Context, req Request) (Reply, *fault) {
-	d := c.dialectOf(req.Endpoint)
-	answer, err := c.send(ctx, req, d)
+// attempt sends the request once, and changes d if the server refuses one of its fields.
+func (c *Client) attempt(ctx context.Context, req Request, d *dialect) (Reply, *fault) {
+	answer, err := c.send(ctx, req, *d)
 	if err != nil {
 		return Reply{}, transportFault(req.Endpoint, err)
 	}
@@ -120,7 +124,7 @@ func (c *Client) attempt(ctx context.Context, req Request) (Reply, *fault) {
 		return reply, nil
 	}
 	f := complaint.diagnose(req.Endpoint)
-	if f.overflow == nil && c.adapt(req.Endpoint, d, complaint) {
+	if f.overflow == nil && d.adapt(complaint) {
 		f.retry, f.immediate = true, true
 	}
 	return Reply{}, f

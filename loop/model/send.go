@@ -26,17 +26,17 @@ type dialect struct {
 func (e Endpoint) withoutKey() Endpoint { return Endpoint{BaseURL: e.BaseURL, Model: e.Model} }
 
 func (c *Client) dialectOf(e Endpoint) dialect {
-	known, _ := c.dialects.Load(e.withoutKey())
-	d, _ := known.(dialect)
 	// go-openai knows OpenAI's reasoning models by name, and refuses to send them the older fields.
 	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: e.Model, MaxTokens: 1}) != nil { //nolint:staticcheck // the old field is the question
 		return dialect{completionTokens: true, noTemperature: true}
 	}
+	known, _ := c.dialects.Load(e.withoutKey())
+	d, _ := known.(dialect)
 	return d
 }
 
-// adapt changes the endpoint's dialect if the complaint is about a field that was sent in d.
-func (c *Client) adapt(e Endpoint, d dialect, about *complaint) bool {
+// adapt changes d, and reports so, if the complaint is about a field that d sends.
+func (d *dialect) adapt(about *complaint) bool {
 	if about.status != http.StatusBadRequest && about.status != http.StatusUnprocessableEntity {
 		return false
 	}
@@ -49,7 +49,6 @@ func (c *Client) adapt(e Endpoint, d dialect, about *complaint) bool {
 	default:
 		return false
 	}
-	c.dialects.Store(e.withoutKey(), d)
 	return true
 }
 
