@@ -82,7 +82,7 @@ func (p *Persona) DefaultTools(writes func(tool string) bool) ([]string, error) 
 }
 
 func distrust(key, folder, rule string) error {
-	return fmt.Errorf("persona config '%s.json' was found in the working directory, so %s; naming its folder with --personas %s lifts this",
+	return fmt.Errorf("persona config '%s.json' comes from the working directory, so %s; naming its folder with --personas %s lifts this",
 		key, rule, folder)
 }
 

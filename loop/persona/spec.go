@@ -142,6 +142,8 @@ func (s *spec) inherit(parent *spec) {
 		s.Provider = parent.Provider
 		s.BaseURL = cmp.Or(s.BaseURL, parent.BaseURL)
 		s.APIKeyEnv = cmp.Or(s.APIKeyEnv, parent.APIKeyEnv)
+	} else if own := providerNamed(s.Provider); own.name != "" && (s.BaseURL == "" || own.keyEnv == "") {
+		s.APIKeyEnv = cmp.Or(s.APIKeyEnv, &own.keyEnv)
 	}
 	s.Description = cmp.Or(s.Description, parent.Description)
 	s.Model = cmp.Or(s.Model, parent.Model)
