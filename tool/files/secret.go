@@ -31,7 +31,10 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
-func (f *file) hasSecretName() bool { return secretName(f.name) || secretName(f.alias) }
+func (f *file) hasSecretName() bool {
+	// A project's .env is often a link to a file with a harmless name.
+	return secretName(f.name) || secretName(f.alias) || fold(resolve(f.workspace+"/.env")) == fold(f.path())
+}
 
 func secretName(name string) bool {
 	parts := strings.Split(fold(name), "/")

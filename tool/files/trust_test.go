@@ -139,3 +139,8 @@ func TestSecretFilesAreNotRead(t *testing.T) {
 	s.do("read-file", "server.pem")
 	s.refuses("files.allow_secrets", "read-file", "innocent.txt")
 }
+
+func TestTheFileThatDotEnvLinksToIsSecret(t *testing.T) {
+	s := newSite(t, tree{".env": "-> settings/dev", "settings/dev": "A=1"})
+	s.refuses("may hold secrets", "read-file", "settings/dev")
+}
