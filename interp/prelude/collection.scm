@@ -1,0 +1,101 @@
+;;; What calls a procedure on the parts of vectors, strings and hash tables.
+
+(define (vector-map f vector . vectors)
+  (list->vector (apply map f (vector->list vector) (map vector->list vectors))))
+
+(define (vector-for-each f vector . vectors)
+  (if (null? vectors)
+      (let ((n (vector-length vector)))
+        (do ((i 0 (+ i 1))) ((= i n)) (f (vector-ref vector i))))
+      (apply for-each f (vector->list vector) (map vector->list vectors))))
+
+(define (string-map f string . strings)
+  (list->string (apply map f (string->list string) (map string->list strings))))
+
+(define (string-for-each f string . strings)
+  (if (null? strings)
+      (let ((n (string-length string)))
+        (do ((i 0 (+ i 1))) ((= i n)) (f (string-ref string i))))
+      (apply for-each f (string->list string) (map string->list strings))))
+
+(define (string-index string wanted (start 0))
+  (if (procedure? wanted)
+      (let next ((i start))
+        (and (< i (string-length string)) (if (wanted (string-ref string i)) i (next (+ i 1)))))
+      (string-contains string wanted start)))
+
+(define (string-count string wanted)
+  (if (procedure? wanted) (count wanted (string->list string)) (%string-count string wanted)))
+
+(define (hash-table-ref table key . thunks)
+  (let ((value (hash-table-ref/default table key %absent)))
+    (cond ((not (eq? value %absent)) (if (and (pair? thunks) (pair? (cdr thunks))) ((cadr thunks) value) value))
+          ((null? thunks) (error "hash-table-ref: there is no key" key))
+          ((procedure? (car thunks)) ((car thunks)))
+          (else (%wrong 3 (car thunks) "a procedure; for a plain value, use hash-table-ref/default")))))
+
+(define (hash-table-update! table key update . thunks)
+  (hash-table-set! table key (update (apply hash-table-ref table key thunks))))
+
+(define (hash-table-update!/default table key update default)
+  (hash-table-set! table key (update (hash-table-ref/default table key default))))
+
+(define (hash-table-fold table f result)
+  (fold (lambda (entry result) (f (car entry) (cdr entry) result)) result (hash-table->alist table)))
+
+(define (hash-table-walk table f)
+  (for-each (lambda (entry) (f (car entry) (cdr entry))) (hash-table->alist table)))
+
+(define (hash-table-merge! table other)
+  (hash-table-walk other (lambda (key value) (hash-table-set! table key value)))
+  table)
+
+(define (alist->hash-table entries . options)
+  (let ((table (apply make-hash-table options)))
+    (for-each (lambda (entry)
+                (unless (hash-table-exists? table (car entry))
+                  (hash-table-set! table (car entry) (cdr entry))))
+              entries)
+    table))
+
+;; A stable merge sort of a vector that nothing else holds.
+(define (%sorted items less?)
+  (define (merge! from to start middle end)
+    (let next ((left start) (right middle) (i start))
+      (cond ((= left middle) (vector-copy! to i from right end))
+            ((= right end) (vector-copy! to i from left middle))
+            (else (let ((a (vector-ref from left)) (b (vector-ref from right)))
+                    (cond ((less? b a) (vector-set! to i b) (next left (+ right 1) (+ i 1)))
+                          (else (vector-set! to i a) (next (+ left 1) right (+ i 1)))))))))
+  ;; Both vectors start with the same items, and each level swaps their roles.
+  (define (sort! spare to start end)
+    (when (> (- end start) 1)
+      (let ((middle (quotient (+ start end) 2)))
+        (sort! to spare start middle)
+        (sort! to spare middle end)
+        (merge! spare to start middle end))))
+  (if (%primitive? less?)
+      (%sort-vector! items less?)
+      (begin (sort! (vector-copy items) items 0 (vector-length items)) items)))
+
+(define (sort items less? #:key key)
+  (cond ((procedure? items)
+         (when (procedure? less?) (%wrong 1 items "a list or a vector"))
+         (sort less? items #:key key))
+        ((not (procedure? less?)) (%wrong 2 less? "a procedure"))
+        ((vector? items)
+         (if key (list->vector (sort (vector->list items) less? #:key key)) (%sorted (vector-copy items) less?)))
+        ((not (list? items)) (%wrong 1 items "a list or a vector"))
+        (key (map cdr (sort (map (lambda (item) (cons (key item) item)) items)
+                            (lambda (a b) (less? (car a) (car b))))))
+        (else (vector->list (%sorted (list->vector items) less?)))))
+(define list-sort sort)
+(define vector-sort sort)
+
+(define (sort! items less?)
+  (let ((sorted (sort items less?)) (items (if (procedure? items) less? items)))
+    (if (vector? items)
+        (vector-copy! items 0 sorted)
+        (pair-for-each (lambda (old new) (set-car! old (car new))) items sorted))
+    items))
+(define vector-sort! sort!)
