@@ -2,7 +2,7 @@
 ;;;
 ;;;   errand --workspace examples/demo/workspace examples/demo/main.scm
 
-(define goal "Read notes.md. What is the deadline?")
+(define goal "What does notes.md say about the deadline?")
 
 (display (string-append "goal:   " goal "\n"))
 (define digest (delegate goal "read-file"))

@@ -104,7 +104,7 @@ func TestTheFirstModelToBeHadIsServedKeptAndStopped(t *testing.T) {
 	for _, converts := range []bool{true, false} {
 		got, log, err := demo(t)
 		if err != nil || len(got) != 2 || got[1] != want || !strings.Contains(log, "the model is "+want) ||
-			strings.Contains(log, "converting") != converts {
+			strings.Contains(log, "converting") != converts || strings.Contains(log, "cannot get") != converts {
 			t.Fatalf("got %q, %v, with the log\n%s", got, err, log)
 		}
 		if answers(t.Context(), got[0]) {

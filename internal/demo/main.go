@@ -67,12 +67,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	l.sayf("the model is %s", m.repo)
 	s, err := l.serve(ctx, llama, m)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	l.sayf("%s is serving at %s", m.repo, s.url)
+	l.sayf("llama-server is listening at %s", s.url)
 	cmd.Env = append(os.Environ(), config.EnvBaseURL+"="+s.url+"/v1", config.EnvModel+"="+m.repo, config.EnvAPIKey+"=")
 	return cmd.Run()
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -32,12 +33,14 @@ func (l *launcher) weights(m model) string {
 	return filepath.Join(l.cache, strings.TrimSuffix(path.Base(m.repo), "-GGUF")+"-Q8_0.gguf")
 }
 
-// firstModel returns the best model that is in the cache or can be put there.
+// firstModel returns the best model in the cache, or else the best that can be put there.
 func (l *launcher) firstModel(ctx context.Context) (model, error) {
+	if i := slices.IndexFunc(models, func(m model) bool { return exists(l.weights(m)) }); i >= 0 {
+		return models[i], nil
+	}
 	for _, m := range models {
 		err := l.fetch(ctx, m)
 		if err == nil {
-			l.sayf("the model is %s", m.repo)
 			return m, nil
 		}
 		if ctx.Err() != nil {
@@ -49,9 +52,6 @@ func (l *launcher) firstModel(ctx context.Context) (model, error) {
 }
 
 func (l *launcher) fetch(ctx context.Context, m model) error {
-	if exists(l.weights(m)) {
-		return nil
-	}
 	work, err := os.MkdirTemp(l.cache, "partial-")
 	if err != nil {
 		return err
