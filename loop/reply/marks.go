@@ -48,7 +48,7 @@ var (
 	// resultHeading is the host's to write, so a model that writes it is inventing.
 	resultHeading = lazy(`^(?:[#\[ ]*LAST_RESULTS|(?i:<(?:tool_(?:response|result|output)s?|function_results?|observation)>|\[TOOL_RESULTS\]))`)
 	// resultLabel is invention only after a tool call.
-	resultLabel = lazy(`^(?i:=>|<(?:result|output)s?>|[#\[ ]*(?:(?:(?:tool|last)[ _])?(?:results?|output|response)|observation|user|system|human)[*\]]*:|turn [0-9]+ of [0-9])`)
+	resultLabel = lazy(`^(?i:=>|(?:[\w-]+ "[^\n]*" )?returned:|<(?:result|output)s?>|[#\[ ]*(?:(?:(?:tool|last)[ _])?(?:results?|output|response)|observation|user|system|human)[*\]]*:|turn [0-9]+ of [0-9])`)
 
 	// aside is a remark in parentheses; its group is the first word.
 	aside = lazy(`^\((?:([A-Z][a-z'’]*|e\.g\.|i\.e\.)[:,]?\s[^()\n]*|([a-z]+)[:,]?(?: [^\s()"]+){2,})\)`)

@@ -102,7 +102,7 @@ func TestReplyEndsAtEndTokensAndInventedResults(t *testing.T) {
 		"<|im_end|>", "<|eot_id|>", "<|endoftext|>", "<end_of_turn>", "</s>", "<|end|>", "<｜end▁of▁sentence｜>",
 		"<|im_start|>user", "<|im_start|>assistant", " ; done<|im_end|>", "[INST]",
 		"\nLAST_RESULTS:", "\n**Observation:** hello", "\n### Result: hello", "\n<tool_response>", ` => "hello"`,
-		"\nTool output: hello", "\nTURN 2 of 8", "\nUser: go on",
+		"\nTool output: hello", "\nTURN 2 of 8", "\nUser: go on", "\nread-file \"a\" returned:",
 	} {
 		check(t, [][2]string{{readA + end + "\n" + writeA, readA}})
 	}

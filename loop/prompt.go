@@ -1,0 +1,96 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/loop/reply"
+	"github.com/errand/errand/tool"
+)
+
+const (
+	// exampleAnswer is never accepted, because small models copy it.
+	exampleAnswer = "Ada wrote it."
+	// maxRepeatedGoal is the length up to which the goal is repeated after results.
+	maxRepeatedGoal = 300
+)
+
+// systemMessage holds all that is fixed. The goal is here because servers
+// that run out of context drop other messages first.
+func systemMessage(job Job) string {
+	var b strings.Builder
+	if prompt := strings.TrimSpace(job.Persona.Prompt); prompt != "" {
+		b.WriteString("PERSONA:\n" + prompt + "\n\n")
+	}
+	b.WriteString("TOOLS:\n")
+	for _, t := range job.Tools {
+		b.WriteString(t.Signature() + " " + t.Description + "\n")
+	}
+	b.WriteString("(emit answer) Give your final answer and finish.\n\nOUTPUT_FORMAT:\n")
+	b.WriteString(outputFormat(job.Tools) + "\n\nGOAL:\n" + job.Goal)
+	return b.String()
+}
+
+// outputFormat shows a worked example where it can: small models follow one
+// better than any rule. It is never of a tool that writes, as it may be copied.
+func outputFormat(tools []*tool.Tool) string {
+	const rule = "Reply only with Scheme calls, one per line. They may nest. Results come in the next message.\n"
+	if !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Name == "read-file" }) {
+		return rule + `Text goes in double quotes. Finish with (emit "your answer").`
+	}
+	return rule + `Example, for the goal "Who wrote plan.txt?". First reply:
+(read-file "plan.txt")
+Second reply, once you have seen the result:
+(emit "` + exampleAnswer + `")`
+}
+
+// counter ends every user message. After results it repeats a short goal,
+// since small models answer whatever they read last.
+func counter(turn int, job Job) string {
+	line := fmt.Sprintf("TURN %d of %d. ", turn, job.MaxTurns)
+	switch {
+	case turn == job.MaxTurns:
+		line += "This is the last turn: you must emit your answer now."
+	case len(job.Tools) == 0:
+		line += "Emit the answer."
+	case turn == 1:
+		return line + "Write your first call."
+	default:
+		line += "Emit the answer if you have it, or make the next call."
+	}
+	if length(job.Goal) <= maxRepeatedGoal {
+		line += " GOAL: " + job.Goal
+	}
+	return line
+}
+
+// restate returns a reply as the history keeps it. Leaving out what surrounds
+// the forms saves tokens, and shows the model the format that it should keep to.
+func restate(r reply.Reply) string {
+	if len(r.Steps) == 0 {
+		return r.Prose
+	}
+	sources := make([]string, min(len(r.Steps), maxForms))
+	for i := range sources {
+		sources[i] = strings.TrimSpace(r.Steps[i].Source)
+	}
+	return strings.Join(sources, "\n")
+}
+
+// advice says what was wrong with a reply as a whole.
+func advice(m reply.Message, r reply.Reply, repeated bool) []string {
+	var notes []string
+	switch {
+	case m.Truncated:
+		notes = append(notes, "Your reply was cut off at the length limit. Think less and write less at a time.")
+	case len(r.Steps) == 0:
+		notes = append(notes, `Nothing ran: no line of your reply starts with a call. Call a tool, or give your answer as (emit "your answer").`)
+	case repeated:
+		notes = append(notes, `You did this before, with the same result. Do something else, or reply (emit "your answer").`)
+	}
+	if r.Invented {
+		notes = append(notes, "Do not write results yourself. What followed them was dropped.")
+	}
+	return notes
+}

@@ -1,0 +1,229 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/event"
+	"github.com/errand/errand/interp"
+	"github.com/errand/errand/loop/reply"
+	"github.com/errand/errand/tool"
+)
+
+// The limits on one reply.
+const (
+	maxForms     = 16
+	maxToolCalls = 1000
+	maxTime      = 2 * time.Second
+	maxMemory    = 64 << 20
+
+	maxCallsShown = 8 // for each form
+)
+
+var (
+	errToolCalls    = fmt.Errorf("a reply may make at most %d tool calls. Do less at a time", maxToolCalls)
+	errAfterFailure = errors.New("nothing was written, because an earlier call failed. Put that right, then send this again")
+)
+
+// A sandbox is the environment in which one run's replies are evaluated.
+type sandbox struct {
+	in        *interp.Interp
+	funnel    *tool.Funnel
+	secrets   *event.Secrets
+	scope     reply.Scope
+	printed   printout
+	seen      map[fingerprint]bool // tool calls, with their results, of earlier replies
+	toolUsers map[string]bool      // the model's own procedures that call tools
+	*evaluation
+}
+
+// An evaluation is what one reply came to.
+type evaluation struct {
+	answer  *Answer
+	results []result
+	notes   []string
+	calls   []fingerprint // of the tool calls that returned something
+
+	toolCalls int
+	failed    bool
+	noWrites  error    // why the form that is running may not write
+	inner     []result // of its first tool calls
+}
+
+func newSandbox(funnel *tool.Funnel, tools []*tool.Tool, secrets *event.Secrets) *sandbox {
+	s := &sandbox{funnel: funnel, secrets: secrets, seen: map[fingerprint]bool{}, toolUsers: map[string]bool{}}
+	s.in = interp.NewSandbox(interp.Options{Stdout: &s.printed, Stderr: &s.printed})
+	s.scope = reply.Scope{Tools: tools, Bound: s.in.Bound, Variable: func(name string) bool {
+		v, ok := s.in.Lookup(name)
+		return ok && v.Kind() != interp.KindProcedure
+	}}
+	s.in.Define(reply.Emit, interp.Func(reply.Emit, s.emit))
+	for _, t := range tools {
+		s.in.Define(t.Name, interp.Func(t.Name, func(c *interp.Call) (interp.Value, error) { return s.call(c, t) }))
+	}
+	return s
+}
+
+// evaluate runs the steps of a reply in order, under one set of limits.
+func (s *sandbox) evaluate(ctx context.Context, steps []reply.Step) *evaluation {
+	s.evaluation = &evaluation{}
+	limited := interp.WithLimits(ctx, interp.Limits{Time: maxTime, Memory: maxMemory})
+	for i, step := range steps {
+		if i == maxForms {
+			s.note(fmt.Sprintf("Only the first %d calls of a reply run. Send the other %d again.", maxForms, len(steps)-i))
+			break
+		}
+		if !s.step(limited, step, steps[i+1:]) || ctx.Err() != nil {
+			break
+		}
+	}
+	for _, call := range s.calls {
+		s.seen[call] = true
+	}
+	return s.evaluation
+}
+
+func (s *sandbox) note(text string) { s.notes = append(s.notes, text) }
+
+// step runs one top-level form, and reports whether the next may run.
+func (s *sandbox) step(ctx context.Context, step reply.Step, following []reply.Step) bool {
+	s.inner, s.noWrites = nil, step.Doubt
+	if s.failed {
+		s.noWrites = errAfterFailure
+	}
+	var value interp.Value
+	form, err := reply.Mend(step, s.scope)
+	if err == nil {
+		if name := form.Defines(); name != "" {
+			s.toolUsers[name] = form.Mentions(s.usesTools)
+		}
+		value, err = s.in.Eval(ctx, s.markEmits(form, true, slices.ContainsFunc(following, s.callsTool)).String())
+	}
+	if s.answer != nil {
+		return false
+	}
+	s.report(step, value, err)
+	if reason, ok := errors.AsType[withheldError](err); ok {
+		s.note(reason.Error())
+		for i := range s.results {
+			s.results[i].preview = false // the answer needs them
+		}
+		return false
+	}
+	s.failed = s.failed || err != nil
+	spent := errors.Is(err, interp.ErrTime) || errors.Is(err, interp.ErrSteps) || errors.Is(err, errToolCalls)
+	if spent && len(following) > 0 {
+		s.note("The rest of your reply did not run.")
+	}
+	return !spent
+}
+
+// usesTools reports whether name is a tool or a procedure that calls one.
+func (s *sandbox) usesTools(name string) bool {
+	return s.scope.IsTool(name) || s.toolUsers[name] && !s.scope.Variable(name)
+}
+
+// report adds the results of a form. Where its value does not show what its
+// tool calls returned, as with define, they are shown too.
+func (s *sandbox) report(step reply.Step, value interp.Value, err error) {
+	var own []result
+	printed := s.printed.size > 0
+	if printed {
+		own = append(own, s.printed.take(s.secrets, step.Source))
+	}
+	_, withheld := errors.AsType[withheldError](err)
+	switch {
+	case withheld:
+	case err != nil:
+		own = append(own, errorResult(s.secrets, step.Source, s.explain(step.Form, err)))
+	case value != interp.Unspecified || !printed:
+		own = append(own, valueResult(s.secrets, step.Source, value))
+	}
+	sequence := step.Form.Head() == "begin"
+	if !printed && (err != nil || value == interp.Unspecified || sequence) {
+		if n := len(s.inner); n > 0 && len(own) > 0 && s.inner[n-1].text == own[0].text {
+			s.inner = s.inner[:n-1]
+		}
+		for _, r := range s.inner {
+			r.preview = !sequence
+			s.results = append(s.results, r)
+		}
+	}
+	s.results = append(s.results, own...)
+}
+
+// call serves a model's call of a tool.
+func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
+	if s.toolCalls++; s.toolCalls > maxToolCalls {
+		return interp.Unspecified, interp.Abort(errToolCalls)
+	}
+	if t.Effect == tool.Write && s.noWrites != nil {
+		return interp.Unspecified, interp.Abort(s.noWrites)
+	}
+	label, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
+	value, err := CallTool(c, s.funnel, t)
+	var r result
+	if err != nil {
+		r = errorResult(s.secrets, label, err.Error())
+	} else {
+		r = valueResult(s.secrets, label, value)
+	}
+	if err != nil || !t.NoValue {
+		s.calls = append(s.calls, fingerprintOf(label, r))
+	}
+	if len(s.inner) < maxCallsShown {
+		s.inner = append(s.inner, r)
+	}
+	return value, err
+}
+
+// explain says what went wrong in form, and how to put it right.
+func (s *sandbox) explain(form reply.Form, err error) string {
+	e, ok := errors.AsType[*interp.Error](err)
+	switch {
+	case errors.Is(err, interp.ErrTime), errors.Is(err, interp.ErrSteps):
+		return "this ran for too long. Make sure that every loop ends"
+	case errors.Is(err, interp.ErrMemory):
+		return "this used too much memory. Make sure that recursion ends, and build smaller values"
+	case !ok:
+		return err.Error()
+	case e.Unbound == "":
+		return e.Message
+	case !calls(form, e.Unbound):
+		return strings.TrimSuffix(e.Message, ".") + `. Text goes in double quotes, with \" for a quote inside it`
+	}
+	var offer []string
+	for _, t := range s.scope.Tools {
+		offer = append(offer, t.Name)
+	}
+	return fmt.Sprintf("%s. Your tools are: %s", e.Message, cmp.Or(strings.Join(offer, ", "), "none"))
+}
+
+// calls reports whether name is the head of a list in f.
+func calls(f reply.Form, name string) bool {
+	return f.Head() == name || slices.ContainsFunc(f.Items, func(item reply.Form) bool { return calls(item, name) })
+}
+
+// A printout keeps the start of what a form prints.
+type printout struct {
+	start []byte
+	size  int // in bytes
+}
+
+func (p *printout) Write(data []byte) (int, error) {
+	p.start = append(p.start, data[:min(len(data), maxShown-len(p.start))]...)
+	p.size += len(data)
+	return len(data), nil
+}
+
+func (p *printout) take(secrets *event.Secrets, label string) result {
+	r := textResult(secrets, label, "printed:", string(p.start))
+	r.larger = p.size > len(p.start)
+	*p = printout{}
+	return r
+}
