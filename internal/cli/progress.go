@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/event"
+	"github.com/errand/errand/loop"
+)
+
+const (
+	argumentLength = 40
+	lineLength     = 160
+)
+
+// progress shows a line for each turn and tool call of a subagent.
+type progress struct{ console *console }
+
+func (p progress) show(e event.Event) {
+	switch e := e.(type) {
+	case event.RunStarted:
+		p.line("%s on %s", e.Persona, e.Model)
+	case event.TurnStarted:
+		p.line("turn %d of %d", e.Turn, e.MaxTurns)
+	case event.Retry:
+		p.line("trying again in %s: %s", e.Wait.Round(100*time.Millisecond), e.Cause)
+	case event.ToolCall:
+		if e.Run != "" {
+			p.line("%s", describeCall(e))
+		}
+	case event.RunEnded:
+		p.line("%s, %d tokens, %s", e.Status, e.Usage.Input+e.Usage.Output, e.Elapsed.Round(100*time.Millisecond))
+	}
+}
+
+// line cleans what it shows, since models and servers wrote parts of it.
+func (p progress) line(format string, args ...any) {
+	p.console.say("; " + loop.Line(fmt.Sprintf(format, args...), lineLength, nil))
+}
+
+func describeCall(e event.ToolCall) string {
+	words := []string{e.Tool}
+	for _, arg := range e.Args {
+		word := loop.Line(fmt.Sprint(arg), argumentLength, nil)
+		if _, isText := arg.(string); isText {
+			word = `"` + word + `"`
+		}
+		words = append(words, word)
+	}
+	call := "(" + strings.Join(words, " ") + ")"
+	if e.Error != "" {
+		return call + " failed: " + strings.TrimPrefix(e.Error, e.Tool+": ")
+	}
+	return call
+}

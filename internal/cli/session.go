@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+
+	"github.com/errand/errand"
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/interp"
+)
+
+// maxPrinted bounds the text of a list or the like, which sharing can make endless.
+const maxPrinted = 256 << 20
+
+// A session evaluates what the user gives on one host.
+type session struct {
+	host    *errand.Host
+	console *console
+}
+
+// interruptible runs work under a context that Ctrl-C cancels. A second Ctrl-C ends the process.
+func interruptible(work func(ctx context.Context) error) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	interrupt, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	context.AfterFunc(interrupt, func() {
+		stop()
+		cancel()
+	})
+	return work(ctx)
+}
+
+func (s session) load(path string) error {
+	return interruptible(func(ctx context.Context) error { return s.host.Load(ctx, path) })
+}
+
+// expressions prints the value of each, a string without its quotes.
+func (s session) expressions(sources []string) error {
+	return interruptible(func(ctx context.Context) error {
+		for _, source := range sources {
+			value, err := s.host.Eval(ctx, "-e", source)
+			if err != nil {
+				return err
+			}
+			if text, ok := value.Text(); ok {
+				s.console.printLine(text)
+			} else {
+				s.print(value)
+			}
+		}
+		return nil
+	})
+}
+
+func (s session) piped(input io.Reader) error {
+	data, err := io.ReadAll(input)
+	if err != nil {
+		return fmt.Errorf("reading standard input: %w", err)
+	}
+	forms, err := interp.Read("stdin", config.Text(data))
+	if err != nil {
+		return err
+	}
+	return s.evaluate(forms)
+}
+
+// evaluate prints the value of each form, up to the first that fails.
+func (s session) evaluate(forms []interp.Value) error {
+	return interruptible(func(ctx context.Context) error {
+		for _, form := range forms {
+			value, err := s.host.EvalForm(ctx, form)
+			if err != nil {
+				return err
+			}
+			s.print(value)
+		}
+		return nil
+	})
+}
+
+func (s session) print(value interp.Value) {
+	if value == interp.Unspecified {
+		return
+	}
+	text, whole := value.Write(maxPrinted)
+	if !whole {
+		text += "..."
+	}
+	s.console.printLine(text)
+}
