@@ -120,30 +120,33 @@ func (t *thread) primitiveName() (name string, direct bool) {
 	}
 	direct = true
 	for call := range t.activations(t.pc) {
-		if fn := call.origin.fn; !fn.builtin {
+		// A procedure that was only passed to a builtin is no part of it.
+		if !call.origin.fn.builtin || call.op == opCall {
 			break
-		} else if !isHidden(fn.name) {
-			name, direct = fn.name, false
 		}
-		if call != t.pc && call.op == opCall {
-			break // what lies further out only called this as an argument
-		}
+		name, direct = call.origin.fn.name, false
 	}
 	return name, direct
 }
 
-// activations yields the instruction that was running, then its callers.
+// activations yields the instruction that was running, then its callers. It
+// leaves out the prelude's inner workings, and the raising of the error itself.
 func (t *thread) activations(from *instr) func(func(*instr) bool) {
+	shown := func(call *instr) bool {
+		fn := call.origin.fn
+		return !fn.builtin || !isHidden(fn.name) && !strings.HasPrefix(fn.name, "raise")
+	}
 	return func(yield func(*instr) bool) {
-		if from != nil && from.origin != nil && !yield(from) {
+		if from != nil && from.origin != nil && shown(from) && !yield(from) {
 			return
 		}
-		first := true
 		for call := range t.callers {
-			if (!first || call != from) && !yield(call) {
-				return
+			if shown(call) {
+				if call != from && !yield(call) {
+					return
+				}
+				from = nil
 			}
-			first = false
 		}
 	}
 }

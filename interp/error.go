@@ -186,13 +186,11 @@ func (t *thread) locate(e *Error, from *instr) *Error {
 		if walked++; walked > maxFramesWalked || len(e.Backtrace) == maxBacktrace {
 			break
 		}
-		switch {
-		case o.fn.builtin && (isHidden(o.fn.name) || o.fn.name == "raise"):
+		if o == last && !o.fn.builtin {
+			e.Backtrace[len(e.Backtrace)-1].Repeats++
 			continue
-		case o == last || last != nil && o.fn.builtin && o.fn.name == last.fn.name:
-			if o == last && !o.fn.builtin {
-				e.Backtrace[len(e.Backtrace)-1].Repeats++
-			}
+		}
+		if o.fn.builtin && last != nil && o.fn.name == last.fn.name {
 			continue
 		}
 		last = o

@@ -32,7 +32,11 @@ func formatFloat(f float64) string {
 	case math.IsInf(f, -1):
 		return "-inf.0"
 	case size >= 1e21 || size < 1e-7 && f != 0:
-		return strings.Replace(strconv.FormatFloat(f, 'e', -1, 64), "e-0", "e-", 1)
+		digits, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+		if !strings.Contains(digits, ".") {
+			digits += ".0"
+		}
+		return digits + "e" + strings.Replace(exponent, "-0", "-", 1)
 	case f == math.Trunc(f):
 		return strconv.FormatFloat(f, 'f', -1, 64) + ".0"
 	}

@@ -82,10 +82,11 @@
   (syntax-rules ()
     ((define-record-type type (make field ...) is? (name accessor ...) ...)
      (begin
-       (define type (%record-type 'type '(name ...)))
-       (define make (%record-constructor type 'make '(field ...)))
-       (define is? (%record-predicate type 'is?))
-       (%define-field type name accessor ...)
+       (define own (%record-type 'type '(name ...))) ; the constructor may take the type's name
+       (define type own)
+       (define make (%record-constructor own 'make '(field ...)))
+       (define is? (%record-predicate own 'is?))
+       (%define-field own name accessor ...)
        ...))
     ((_ type #f is? (name accessor ...) ...) (define-record-type type (unused) is? (name accessor ...) ...))
     ((_ type make is? (name accessor ...) ...) (define-record-type type (make name ...) is? (name accessor ...) ...))))

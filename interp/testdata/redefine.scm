@@ -1,0 +1,37 @@
+;;; Code that inlined a primitive sees its redefinition.
+(define (sum a b c) (+ a b c))
+(define (less a b) (if (< a b) 'less 'other))
+(define (less-value a) (< 1 a))
+(define (unless-null x) (if (not (null? x)) 'some 'none))
+(define (put! v) (vector-set! v 0 1) 'done)
+(define (head x) (car x))
+(define (keep x) (filter even? x))
+(define-record-type box (box x) box? (x unbox))
+(define (open b) (list (unbox b)))
+(define (midway) (let ((before (* 2 3))) (set! * list) (list before (* 2 3))))
+(check (list (sum 1 2 3) (less 1 2) (less-value 2) (unless-null '()) (head '(1)) (open (box 1))) (6 less #t none 1 (1)))
+(check (midway) (6 (2 3)))
+
+(define + list)
+(check (sum 1 2 3) (1 2 3))
+(define (< a b) (and (> a b) 'yes))
+(check (list (less 1 2) (less-value 0)) (other yes))
+(define null? pair?)
+(check (unless-null '()) some)
+(define not values)
+(check (unless-null '()) none)
+(define log '())
+(define (vector-set! . all) (set! log all))
+(check (begin (put! 'v) log) (v 0 1))
+(define (unbox b) 'mine)
+(check (open 1) (mine))
+
+;; They stay tail calls: a frame for each would not fit the stack.
+(define (car n) (if (= n 0) 'landed (keep (- n 1))))
+(define (filter f n) (head n))
+(check (head 300000) landed)
+
+;; The prelude and the derived syntax keep the originals.
+(define cons 'gone)
+(define eqv? 'gone)
+(check (map - `(1 ,(case 2 ((2) 3)))) (-1 -3))

@@ -1,0 +1,47 @@
+;;; Libraries.
+(import (scheme base) (prefix (only (scheme char) char-upcase) c:) (rename (srfi 1) (fold reduce-left)) (shapes square))
+(check (list (c:char-upcase #\a) (reduce-left + 0 '(1 2)) (area 2)) (#\A 3 40))
+
+(define-library (counter)
+  (export next! (rename n current) twice)
+  (import (scheme base))
+  (begin
+    (define n 0)
+    (define (step) (set! n (+ n 1)))
+    (define (next!) (step) n)
+    (define-syntax twice (syntax-rules () ((_) (begin (step) (step)))))))
+(import (counter))
+(define (step) 'mine)
+(check (begin (next!) (twice) (list current (step))) (3 mine))
+(fails (set! current 0) "only its library can assign it")
+(fails (define-library (bare) (import (scheme base)) (begin (display 1))) "unbound variable display")
+(fails (define-library (empty) (export missing)) "exports missing but does not define it")
+(fails (import (no such)) "there is no library (no such)")
+(fails (import (only (scheme base) fold)) "does not export fold")
+(define-library (everything) (import (builtins) (host)) (export both) (begin (define both (list (procedure? report) (lines "a")))))
+(import (everything))
+(check both (#t ("a")))
+
+;;; eval.
+(check (eval '(* 2 3) (environment '(scheme base))) 6)
+(fails (eval 'car (null-environment 5)) "unbound variable car")
+(check (begin (eval '(define made 1) (interaction-environment)) (eval 'made)) 1)
+(check (let ((env (scheme-report-environment 5))) (eval '(define car cdr) env) (car '(1))) 1)
+
+;;; Files.
+(define path (string-append (cadr (command-line)) "/file"))
+(define (save . bytes) (call-with-port (open-binary-output-file path) (lambda (p) (write-bytevector (apply bytevector bytes) p))))
+(with-output-to-file path (lambda () (write '(define loaded "é")) (write '(list loaded))))
+(check (load path) ("é"))
+(save #xef #xbb #xbf 97 13 10 98)
+(check (with-input-from-file path (lambda () (let ((line (read-line))) (list line (read))))) ("a" b))
+(save #xff #xfe 52 0 50 0)
+(check (load path) 42)
+(save 34 #xe9 34)
+(fails (load path) "not UTF-8")
+;; Lines and data that lie across the reader's chunks.
+(call-with-output-file path (lambda (p) (do ((i 0 (+ i 1))) ((= i 30000)) (write (list i "é") p) (write-string "\r\n" p))))
+(define (total reader) (call-with-input-file path (lambda (p) (do ((x (reader p) (reader p)) (all '() (cons x all))) ((eof-object? x) all)))))
+(check (apply + (map car (total read))) 449985000)
+(check (count (lambda (line) (string-suffix? "\"é\")" line)) (total read-line)) 30000)
+(check (begin (delete-file path) (file-exists? path)) #f)
