@@ -34,8 +34,8 @@ func (s *Secrets) Add(secret string) {
 	}
 }
 
-// Redact replaces each secret in text. Redact before clipping, since half a secret is not
-// recognised. A nil set changes nothing.
+// Redact replaces each secret in text. Redact before clipping, since half a secret is
+// recognised only before "...". A nil set changes nothing.
 func (s *Secrets) Redact(text string) string {
 	if s == nil {
 		return text
@@ -43,7 +43,20 @@ func (s *Secrets) Redact(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, secret := range s.values {
-		text = strings.ReplaceAll(text, secret, Redacted)
+		text = redactElided(strings.ReplaceAll(text, secret, Redacted), secret)
+	}
+	return text
+}
+
+// redactElided replaces the start of secret where "..." follows it, as in an error message that
+// quotes the first part of a value.
+func redactElided(text, secret string) string {
+	const least = 6
+	if !strings.Contains(text, secret[:least]) {
+		return text
+	}
+	for n := len(secret) - 1; n >= least; n-- {
+		text = strings.ReplaceAll(text, secret[:n]+"...", Redacted+"...")
 	}
 	return text
 }
