@@ -145,7 +145,7 @@ func answerOf(args []interp.Value) (Answer, error) {
 			return answer, errors.New("emit: that call returns no value. Make the call, then emit a string")
 		}
 		var err error
-		if answer.Value, err = arg.Export(); err != nil {
+		if answer.Value, err = export(arg); err != nil {
 			return answer, fmt.Errorf("emit: %w. Put the answer in double quotes", err)
 		}
 		if i > 0 && arg.Kind() != interp.KindString && args[i-1].Kind() != interp.KindString {
@@ -166,6 +166,18 @@ func answerOf(args []interp.Value) (Answer, error) {
 		return answer, errReserved
 	}
 	return answer, nil
+}
+
+// export takes a dotted pair, which has no plain form, as its text.
+func export(v interp.Value) (any, error) {
+	data, err := v.Export()
+	if err != nil && v.Kind() == interp.KindPair {
+		// What is opaque is written with #<, and what is circular with #0=.
+		if text, whole := v.Write(maxShown); whole && !strings.Contains(text, "#<") && !strings.Contains(text, "#0=") {
+			return text, nil
+		}
+	}
+	return data, err
 }
 
 // display shows a hash table as JSON, since Scheme has no way to write one.

@@ -98,9 +98,11 @@ func TestAnswersThatStand(t *testing.T) {
 		`(emit (read-file a.txt))`:                                                 "ALPHA",
 		`(emit (list 1/2 2.5 #t #\a (vector 1)))`:                                  "(1/2 2.5 #t a #(1))",
 		`(let ((t (make-hash-table))) (hash-table-set! t "k" 1) (emit t))`:         `{"k":1}`,
-		`(emit "<html>")`: "<html>",
-		`(emit 0)`:        "0",
-		`(emit #f)`:       "#f",
+		`(emit "<html>")`:     "<html>",
+		`(emit (cons "a" 1))`: "(a . 1)",
+		`(emit '((a . 1)))`:   "((a . 1))",
+		`(emit 0)`:            "0",
+		`(emit #f)`:           "#f",
 		`<function=emit><parameter=answer>tagged</parameter></function>`: "tagged",
 		`(emit (string-length (read-file "big.txt")))`:                   fmt.Sprint(27_990 + len(secret)),
 	} {
@@ -157,6 +159,13 @@ func TestAnswersThatAreTurnedBack(t *testing.T) {
 	}
 }
 
+func TestARunOutlivesItsMemoryLimit(t *testing.T) {
+	d := say(t, "(define l '())\n(let grow () (set! l (cons (make-string 1000) l)) (grow))", `(emit (read-file "a.txt"))`)
+	if d.Answer.Text != "ALPHA" {
+		t.Errorf("got %q after %s", d.Answer.Text, d.feedback())
+	}
+}
+
 func TestAChangedResultIsUnseen(t *testing.T) {
 	d := say(t, `(read-file "a.txt")`, "(write-file \"a.txt\" \"new\")\n(read-file \"a.txt\")\n(emit \"guess\")")
 	if d.Answer.Text != later {
@@ -187,7 +196,7 @@ func TestFeedback(t *testing.T) {
 		`(do ((i 0 (+ i 1)) (x '() (list x))) ((= i 100000) x))`: "[clipped",
 		`(do ((i 0 (+ i 1)) (x '(1) (list x x))) ((= i 60) x))`:  "[clipped",
 		`(do ((i 0 (+ i 1))) ((= i 100000)) (display "word "))`:  "of over",
-		`(list-files ".")`:                                       "Your tools are: read-file, write-file",
+		`(list-files ".")`:                                       "your tools: read-file, write-file",
 		`(write-file "o")`:                                       "(write-file path text)",
 		`(write-file "o" car)`:                                   "(write-file path text)",
 		`(read-file #:path)`:                                     "give #:path one value",
@@ -207,7 +216,7 @@ func TestFeedback(t *testing.T) {
 func TestSecretsStayOutOfPromptsButNotOutOfCopies(t *testing.T) {
 	d := say(t, `(read-file "big.txt")`, `(list (substring (read-file "big.txt") 7900 8100))`,
 		`(display (read-file "big.txt"))`, `(error (substring (read-file "big.txt") 7980 8100))`,
-		`(write-file "o" (read-file "big.txt"))`)
+		`(car (substring (read-file "big.txt") 7970 8100))`, `(write-file "o" (read-file "big.txt"))`)
 	for i, request := range d.requests {
 		if strings.Contains(request.JSON, secret[:6]) {
 			t.Errorf("request %d holds part of the secret", i)

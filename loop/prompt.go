@@ -36,6 +36,9 @@ func systemMessage(job Job) string {
 // better than any rule. It is never of a tool that writes, as it may be copied.
 func outputFormat(tools []*tool.Tool) string {
 	const rule = "Reply only with Scheme calls, one per line. They may nest. Results come in the next message.\n"
+	if len(tools) == 0 {
+		return `Reply only with (emit "your answer"). To compute the answer in Scheme, write for example (emit (* 6 9)).`
+	}
 	if !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Name == "read-file" }) {
 		return rule + `Text goes in double quotes. Finish with (emit "your answer").`
 	}
@@ -49,20 +52,20 @@ Second reply, once you have seen the result:
 // since small models answer whatever they read last.
 func counter(turn int, job Job) string {
 	line := fmt.Sprintf("TURN %d of %d. ", turn, job.MaxTurns)
+	goal := ""
+	if length(job.Goal) <= maxRepeatedGoal {
+		goal = " GOAL: " + job.Goal
+	}
+	const demand = "\nStart your reply with (emit"
 	switch {
 	case turn == job.MaxTurns:
-		line += "This is the last turn: you must emit your answer now."
+		return line + "This is the last turn, so answer now." + goal + demand
 	case len(job.Tools) == 0:
-		line += "Emit the answer."
+		return line + "Answer now." + goal + demand
 	case turn == 1:
 		return line + "Write your first call."
-	default:
-		line += "Emit the answer if you have it, or make the next call."
 	}
-	if length(job.Goal) <= maxRepeatedGoal {
-		line += " GOAL: " + job.Goal
-	}
-	return line
+	return line + "Emit the answer if you have it, or make the next call." + goal
 }
 
 // restate returns a reply as the history keeps it. Leaving out what surrounds

@@ -32,9 +32,13 @@ type result struct {
 	preview bool   // the model did not ask to see it, so the start will do
 }
 
-// textResult leaves the parentheses off the label, or small models repeat the call and its result.
+// callLabel leaves the parentheses off a tool call, or small models repeat it with its result.
+func callLabel(source string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(source, "("), ")")
+}
+
 func textResult(secrets *event.Secrets, label, verb, text string) result {
-	text, label = secrets.Redact(text), strings.TrimSuffix(strings.TrimPrefix(label, "("), ")")
+	text = secrets.Redact(text)
 	return result{
 		label: oneLine(secrets.Redact(label), labelLength),
 		verb:  verb,

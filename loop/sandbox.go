@@ -131,18 +131,22 @@ func (s *sandbox) usesTools(name string) bool {
 // report adds the results of a form. Where its value does not show what its
 // tool calls returned, as with define, they are shown too.
 func (s *sandbox) report(step reply.Step, value interp.Value, err error) {
+	label := step.Source
+	if s.scope.IsTool(step.Form.Head()) {
+		label = callLabel(label)
+	}
 	var own []result
 	printed := s.printed.size > 0
 	if printed {
-		own = append(own, s.printed.take(s.secrets, step.Source))
+		own = append(own, s.printed.take(s.secrets, label))
 	}
 	_, withheld := errors.AsType[withheldError](err)
 	switch {
 	case withheld:
 	case err != nil:
-		own = append(own, errorResult(s.secrets, step.Source, s.explain(step.Form, err)))
+		own = append(own, errorResult(s.secrets, label, s.explain(step.Form, err)))
 	case value != interp.Unspecified || !printed:
-		own = append(own, valueResult(s.secrets, step.Source, value))
+		own = append(own, valueResult(s.secrets, label, value))
 	}
 	sequence := step.Form.Head() == "begin"
 	if !printed && (err != nil || value == interp.Unspecified || sequence) {
@@ -165,7 +169,8 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 	if t.Effect == tool.Write && s.noWrites != nil {
 		return interp.Unspecified, interp.Abort(s.noWrites)
 	}
-	label, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
+	source, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
+	label := callLabel(source)
 	value, err := CallTool(c, s.funnel, t)
 	var r result
 	if err != nil {
@@ -176,7 +181,7 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 	if err != nil || !t.NoValue {
 		s.calls = append(s.calls, fingerprintOf(label, r))
 	}
-	if len(s.inner) < maxCallsShown {
+	if len(s.inner) < maxCallsShown && !slices.Contains(s.inner, r) {
 		s.inner = append(s.inner, r)
 	}
 	return value, err
@@ -195,13 +200,17 @@ func (s *sandbox) explain(form reply.Form, err error) string {
 	case e.Unbound == "":
 		return e.Message
 	case !calls(form, e.Unbound):
-		return strings.TrimSuffix(e.Message, ".") + `. Text goes in double quotes, with \" for a quote inside it`
+		return e.Message + ` (text goes in double quotes, with \" for a quote inside it)`
 	}
 	var offer []string
 	for _, t := range s.scope.Tools {
 		offer = append(offer, t.Name)
 	}
-	return fmt.Sprintf("%s. Your tools are: %s", e.Message, cmp.Or(strings.Join(offer, ", "), "none"))
+	problem := e.Message
+	if _, exists := s.funnel.Lookup(e.Unbound); exists {
+		problem = e.Unbound + " is not granted"
+	}
+	return fmt.Sprintf("%s (your tools: %s)", problem, cmp.Or(strings.Join(offer, ", "), "none"))
 }
 
 // calls reports whether name is the head of a list in f.

@@ -52,9 +52,9 @@ func (f Form) Mentions(match func(word string) bool) bool {
 	return !f.IsData() && slices.ContainsFunc(f.Items, func(item Form) bool { return item.Mentions(match) })
 }
 
-// Defines returns the name that a definition binds, or "".
+// Defines returns the name that a definition binds or assigns, or "".
 func (f Form) Defines() string {
-	if head := f.Head(); head != "define" && head != "define-syntax" || len(f.Items) < 2 {
+	if head := f.Head(); head != "define" && head != "define-syntax" && head != "set!" || len(f.Items) < 2 {
 		return ""
 	}
 	if f.Items[1].Kind == Word {
