@@ -22,9 +22,9 @@ type withheldError string
 func (e withheldError) Error() string { return "Your emit was withheld: " + string(e) }
 
 const (
-	afterFailure withheldError = "a call before it failed. Put that right, or emit what went wrong."
-	beforeCalls  withheldError = "tool calls follow it, and they did not run. Send the calls alone, and emit once you have their results."
-	beforeSeeing withheldError = "you wrote it before you saw these results. Read them, then reply with only the emit."
+	errFailedBefore withheldError = "a call before it failed. Put that right, or emit what went wrong."
+	errCallsFollow  withheldError = "tool calls follow it, and they did not run. Send the calls alone, and emit once you have their results."
+	errUnseen       withheldError = "you wrote it before you saw these results. Read them, then reply with only the emit."
 )
 
 var (
@@ -112,11 +112,11 @@ func (s *sandbox) accept(args []interp.Value) error {
 	case err != nil:
 		return err
 	case s.failed:
-		return afterFailure
+		return errFailedBefore
 	case mark == markEarly:
-		return beforeCalls
+		return errCallsFollow
 	case mark == markConstant && slices.ContainsFunc(s.calls, func(call fingerprint) bool { return !s.seen[call] }):
-		return beforeSeeing
+		return errUnseen
 	}
 	s.answer = &answer
 	return errEmitted

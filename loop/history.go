@@ -53,6 +53,7 @@ func (h *history) messages() []event.Message {
 }
 
 func (h *history) add(e exchange) {
+	e.said = abridge(e.said, historyBudget/2)
 	h.render(&e)
 	h.exchanges = append(h.exchanges, e)
 	if h.size() > h.budget {

@@ -24,7 +24,9 @@ func Mend(step Step, scope Scope) (Form, error) {
 			return list(word(Emit), text(unescape(step.Source[first+1:last]))), nil
 		}
 	}
-	return mender{scope, f}.mend(f), nil
+	m := mender{scope: scope, defines: f.Defines() != "", locals: map[string]bool{}}
+	m.findLocals(f)
+	return m.mend(f), nil
 }
 
 // hasStrayQuotes tells (emit "he said "no" twice") from (emit "Total: " n " files"):
@@ -47,8 +49,9 @@ func hasStrayQuotes(emit Form, scope Scope) bool {
 
 // A mender repairs the calls inside one top-level form.
 type mender struct {
-	scope Scope
-	top   Form
+	scope   Scope
+	defines bool // it is a definition
+	locals  map[string]bool
 }
 
 func (m mender) mend(f Form) Form {
@@ -78,21 +81,22 @@ func (m mender) mend(f Form) Form {
 
 // isBareText reports whether arg is a word that can be no variable, global or local.
 func (m mender) isBareText(arg Form) bool {
-	if arg.Kind != Word || m.scope.Variable(arg.Text) {
+	if arg.Kind != Word || m.locals[arg.Text] || m.scope.Variable(arg.Text) {
 		return false
 	}
-	if m.top.Defines() != "" && !strings.ContainsAny(arg.Text, "./") {
-		return false // it may be defined later
-	}
-	return !m.mayBind(m.top, arg.Text)
+	return !m.defines || strings.ContainsAny(arg.Text, "./") // else it may be defined later
 }
 
-// mayBind reports whether name stands in f other than as an argument of a tool.
-func (m mender) mayBind(f Form, name string) bool {
+// findLocals notes each word of f that stands other than in a call of a tool, and so may be bound there.
+func (m mender) findLocals(f Form) {
 	isCall := m.scope.callable(f.Head())
-	return slices.ContainsFunc(f.Items, func(item Form) bool {
-		return item.Kind == Word && item.Text == name && !isCall || m.mayBind(item, name)
-	})
+	for _, item := range f.Items {
+		if item.Kind == Word && !isCall {
+			m.locals[item.Text] = true
+		} else if len(item.Items) > 0 {
+			m.findLocals(item)
+		}
+	}
 }
 
 var argumentName = lazy(`^(?:#?:([\w-]+)|([\w-]+)[:=])$`)

@@ -146,6 +146,7 @@ func TestStrings(t *testing.T) {
 		{"(write-file 'a' 'f('x')\ng('y')')", refused},
 		{`(write-file "a" "size (5") is big")`, refused},
 		{"(write-file \"a\" \"size (5\")\nis big\")", refused},
+		{"(write-file \"a\" \"size (5\")\n" + writeA + "\n\")", refused + " " + refused},
 		{`(emit "the "max" value")`, `(emit "the \"max\" value")`},
 		{`(emit "the 5" disk")`, `(emit "the 5\" disk")`},
 		{`(emit "size (5") is big")`, `(emit "size (5\") is big")`},

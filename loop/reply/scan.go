@@ -260,10 +260,14 @@ func (s *scanner) prose() {
 		s.opensInProse = true
 		return
 	}
-	line, last := firstLine(s.rest()), &s.steps[len(s.steps)-1]
-	sameLine := !strings.Contains(s.src[s.lastEnd:s.pos], "\n")
-	if sameLine && strings.Count(line, `"`)%2 == 1 || endsForm(line) {
-		last.Doubt = errLooseQuotes // a quote inside its string may have closed it early
+	// A stray quote and parenthesis may have closed a string, and its form, early.
+	line := firstLine(s.rest())
+	if endsForm(line) {
+		for i := range s.steps {
+			s.steps[i].Doubt = errLooseQuotes
+		}
+	} else if strings.Count(line, `"`)%2 == 1 && !strings.Contains(s.src[s.lastEnd:s.pos], "\n") {
+		s.steps[len(s.steps)-1].Doubt = errLooseQuotes
 	}
 }
 

@@ -60,6 +60,9 @@ func (r *reader) inferEnd(open, closer string) (quoting, bool) {
 			continue
 		}
 		after, ok := strings.CutPrefix(r.src[i:], closer)
+		if !ok && strings.HasPrefix(r.src[i:], open) {
+			break
+		}
 		if !ok {
 			continue
 		}
