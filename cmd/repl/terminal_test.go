@@ -17,6 +17,8 @@ import (
 const (
 	ctrlC = "\x03"
 	ctrlD = "\x04"
+	// wipeLine is what the line editor writes once it is ready for keys.
+	wipeLine = "\x1b[2K"
 )
 
 // A terminal is the command on a pseudo-terminal.
@@ -96,8 +98,16 @@ func TestREPL(t *testing.T) {
 	term.expect("63")
 	term.press(ctrlC)
 	term.expect("interrupted", "errand> ")
-	term.press("(* x 4)\r")
-	term.expect("84\r\n", "errand> ")
+
+	const ask = "(begin (display (* x 5)) (string-upcase (read-line)))\r"
+	term.press(ask)
+	term.expect("105\r\n", wipeLine)
+	term.press(ctrlC)
+	term.expect("interrupted", "errand> ")
+	term.press(ask)
+	term.expect("105\r\n", wipeLine)
+	term.press("typed\r")
+	term.expect(`"TYPED"`, "errand> ")
 	term.press(ctrlD)
 	term.expectExit(0)
 }

@@ -93,7 +93,8 @@ func (inv *invocation) runOn(console *console) (err error) {
 	if err != nil {
 		return err
 	}
-	options.Stdin, options.Stdout, options.Stderr = os.Stdin, console, errorStream{console}
+	stdin := &input{console: console}
+	options.Stdin, options.Stdout, options.Stderr = stdin, console, errorStream{console}
 	if options.Args = inv.script; len(inv.script) == 0 {
 		options.Args = []string{"errand"}
 	}
@@ -122,7 +123,7 @@ func (inv *invocation) runOn(console *console) (err error) {
 	case len(inv.script) > 0:
 		return s.load(inv.script[0])
 	case isTerminal(os.Stdin):
-		return s.repl()
+		return s.repl(stdin)
 	}
 	return s.piped(os.Stdin)
 }

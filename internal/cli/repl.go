@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -17,12 +18,13 @@ const (
 )
 
 // repl reads, evaluates and prints until Ctrl-D or (exit).
-func (s session) repl() error {
-	editor, err := readline.NewEx(&readline.Config{Stdout: os.Stderr, EOFPrompt: "\n"})
+func (s session) repl(in *input) error {
+	editor, err := readline.NewEx(&readline.Config{Stdout: os.Stderr, EOFPrompt: "\n", FuncGetWidth: screenWidth})
 	if err != nil {
 		return err
 	}
 	defer editor.Close()
+	in.editor = editor
 	s.console.say(`Try (delegate "your goal"). Ctrl-C cancels, Ctrl-D leaves.`)
 	for {
 		s.console.freshLine() // the editor wipes the line that it starts on
@@ -42,6 +44,41 @@ func (s session) repl() error {
 			s.console.say(describe(err))
 		}
 	}
+}
+
+// screenWidth stands in a width for a terminal that states none, as a container's may.
+func screenWidth() int {
+	if width := readline.GetScreenWidth(); width > 0 {
+		return width
+	}
+	return 80
+}
+
+// An input is standard input as a script reads it. In the REPL it comes through
+// the editor, or a read that Ctrl-C abandoned would take the next form.
+type input struct {
+	console *console
+	editor  *readline.Instance // nil outside the REPL
+	line    strings.Reader
+}
+
+func (in *input) Read(data []byte) (int, error) {
+	if in.editor == nil {
+		return os.Stdin.Read(data)
+	}
+	if in.line.Len() == 0 {
+		in.console.freshLine()
+		in.editor.SetPrompt("")
+		line, err := in.editor.Readline()
+		if errors.Is(err, readline.ErrInterrupt) {
+			err = context.Canceled
+		}
+		if err != nil {
+			return 0, err
+		}
+		in.line.Reset(line + "\n")
+	}
+	return in.line.Read(data)
 }
 
 // readForms gathers lines until every form in them is complete. Ctrl-C abandons them.
