@@ -10,23 +10,9 @@ func (a args) wrong(i int, want string) wrongArgument { return wrongArgument{i, 
 
 func (a args) of(i int, kind Kind) Value {
 	if !a[i].is(kind) {
-		panic(a.wrong(i, wanted(kind)))
+		panic(wrongKind{i, a[i], kind})
 	}
 	return a[i]
-}
-
-func wanted(kind Kind) string {
-	switch kind {
-	case kindParameter:
-		return "a parameter"
-	case kindPromise:
-		return "a promise"
-	case kindEnvironment:
-		return "an environment"
-	case kindRecordType:
-		return "a record type"
-	}
-	return kind.String()
 }
 
 func (a args) satisfying(i int, holds func(Value) bool, want string) Value {
@@ -72,7 +58,7 @@ func (a args) between(i, least, most int) int {
 }
 
 func (a args) index(i, length int) int {
-	if v := a[i]; !v.isInt() || uint64(v.n) >= uint64(length) {
+	if !a[i].isBelow(length) {
 		panic(a.wrong(i, fmt.Sprintf("an index below %d", length)))
 	}
 	return int(a[i].n)

@@ -59,7 +59,7 @@ func (t *thread) enter(fn *function, a args) {
 }
 
 func (t *thread) begin(p *primitive) {
-	if t.argc < p.min || t.argc > p.max {
+	if !p.takes(t.argc) {
 		panic(arityError(p.name, t.argc, p.min, p.max))
 	}
 	t.mark = t.allocated
@@ -120,7 +120,7 @@ func (t *thread) twoValues(first, second Value) Value { return t.values([]Value{
 
 type continuation struct {
 	frames heapFrames
-	extent Value
+	extent *extent
 	// owner is the callback that it was captured in. It is nil outside any, and
 	// the continuation then ends with the top-level form that is running.
 	owner *thread
@@ -149,8 +149,8 @@ func (t *thread) throw(f, result Value) bool {
 		}
 		extent = t.rootExtent
 	}
-	if extent.pair().car != t.extent.pair().car {
-		t.argc = t.prepare(builtin("%throw"), extent, f, result)
+	if extent.wind != t.extent.wind {
+		t.argc = t.prepare(builtin("%throw"), extent.value(), f, result)
 		return false
 	}
 	if k.owner != t.asOwner() {
@@ -167,25 +167,4 @@ func (t *thread) ancestors() (owners []*thread) {
 		owners = append(owners, a.asOwner())
 	}
 	return owners
-}
-
-// A parameter's value is the innermost that parameterize gave it, else its own.
-type parameter struct {
-	value, convert Value
-	// The standard ports are shared parameters whose own value lies with the
-	// interpreter: stream is 1 + the port's index there.
-	stream int
-}
-
-func (t *thread) parameterValue(p *parameter) Value {
-	for list := t.parameters(); list.is(KindPair); list = list.pair().cdr {
-		t.work(1)
-		if binding := list.pair().car.pair(); as[parameter](binding.car) == p {
-			return binding.cdr
-		}
-	}
-	if p.stream > 0 {
-		return t.in.standardPort(p.stream - 1)
-	}
-	return p.value
 }

@@ -12,11 +12,12 @@ const (
 // and c are the operands, and k stands in for c in the ops that end in K.
 type instr struct {
 	op      opcode
-	sense   bool  // a branch is taken when its test comes out as this
-	argc    int16 // of a call; at most maxOperands
+	accepts orders // that make a comparison true
+	sense   bool   // a branch is taken when its test comes out as this
+	argc    int16  // of a call; at most maxOperands
 	a, b, c register
 	k       Value
-	to      *instr
+	to      *instr // the one before the target, since the machine steps and then runs
 	origin  *origin
 }
 
@@ -42,6 +43,7 @@ const (
 	opUnbox      // a = contents of b; k names the variable
 	opFreeUnbox  // a = contents of captured variable b
 	opSetBox     // contents of b = c
+	opSetFreeBox // contents of captured variable b = c
 	opClosure    // a = a closure over function k
 	opRecapture  // closure b captures again, now that its siblings exist
 	opJump       // to
@@ -49,6 +51,7 @@ const (
 	opTest       // branch on b being true
 	opCall       // call b in the frame that starts at a
 	opCallGlobal // likewise cell k
+	opCallFree   // likewise captured variable b
 	opTail       // call b in this frame
 	opTailGlobal
 	opReturn
@@ -81,27 +84,22 @@ const (
 	opVectorRefK
 	opVectorSet // b[c] = a
 	opVectorLength
+	opStringLength
 	opStringRef
+	opCharCode
 	opByteRef
 	opField    // a = field c of b, a record of type k
 	opSetField // field c of b = a
 
 	// These branch.
-	opLess
-	opLessK
-	opGreater
-	opGreaterK
-	opLessEqual
-	opLessEqualK
-	opGreaterEqual
-	opGreaterEqualK
-	opNumberEqual
-	opNumberEqualK
+	opCompare
+	opCompareK
+	opCompareChars
+	opCompareCharsK
 	opEqv
 	opEqvK
-	opCharEqual
-	opCharEqualK
-	opZero
+	opSign   // compares b with zero
+	opParity // on b's lowest bit being c
 	opNot
 	opIsKind   // of kind c
 	opIsRecord // of type k
@@ -109,7 +107,7 @@ const (
 
 // A function is compiled code.
 type function struct {
-	entry *instr
+	entry *instr   // a blank one before the first
 	argc  int16    // what a call must pass to skip the slow path; -1 with a rest argument
 	size  register // of the frame
 	// captures locates each captured variable in the frame that makes the
@@ -127,7 +125,9 @@ type closure struct {
 	free []Value
 }
 
-func newClosure(fn *function, maker frame) Value {
+func (t *thread) closure(fn *function, maker frame) Value {
+	t.allocated += closureSize + slotSize*int64(len(fn.captures))
+	t.fuel -= 1 + int64(len(fn.captures))
 	c, free := withSlots[closure](len(fn.captures))
 	c.fn, c.free = fn, free
 	c.capture(maker)
@@ -139,7 +139,7 @@ func (c *closure) capture(maker frame) {
 		if from >= 0 {
 			c.free[i] = *maker.at(from)
 		} else {
-			c.free[i] = maker.at(selfRegister).closure().free[^from]
+			c.free[i] = maker.free(^from)
 		}
 	}
 }
@@ -163,12 +163,42 @@ const variadic = 1 << 30
 type inlining struct {
 	op       opcode // opMove if there is none
 	operands int
-	constant bool   // op+1 takes its second operand from k
-	mirror   opcode // does the same with the operands swapped; opMove if none does
-	chains   bool   // more operands fold from the left
-	effect   bool   // it has no result
+	constant bool // op+1 takes its second operand from k
+	mirrors  bool // the operands can be swapped, with accepts mirrored
+	accepts  orders
+	chains   bool // more operands fold from the left
+	effect   bool // it has no result
 	c        register
 	k        Value
 }
 
-func (op opcode) branches() bool { return op >= opLess }
+func (op opcode) branches() bool { return op >= opCompare }
+
+func (op opcode) callsLocal() bool { return op == opCall || op == opCallFree || op == opTail }
+
+// orders is a set of the ways in which two things can compare.
+type orders uint8
+
+const (
+	less orders = 1 << iota
+	level
+	greater
+)
+
+func (o orders) holds(atLeast, above bool) bool { return o>>(bit(atLeast)+bit(above))&1 != 0 }
+
+func (o orders) mirrored() orders { return o&level | o&less<<2 | o&greater>>2 }
+
+func bit(b bool) (n uint8) {
+	if b {
+		n = 1
+	}
+	return n
+}
+
+func (p *primitive) takes(argc int) bool { return p.min <= argc && argc <= p.max }
+
+func (f frame) free(i int32) Value { return f.at(selfRegister).closure().free[i] }
+
+// isBelow reports whether v is an index of something so long.
+func (v Value) isBelow(length int) bool { return v.isInt() && uint64(v.n) < uint64(length) }

@@ -4,12 +4,13 @@ import "slices"
 
 // A compiler makes the code of one function.
 type compiler struct {
-	x      *expander
-	parent *compiler
-	fn     *function
-	self   *variable   // what the function is bound to, if that never changes
-	free   []*variable // captured, in order
-	index  map[*variable]int32
+	x       *expander
+	parent  *compiler
+	fn      *function
+	self    *variable   // what the function is bound to, if that never changes
+	free    []*variable // captured, in order
+	index   map[*variable]int32
+	hoisted map[*variable]register // captured, and copied to a register for a loop
 
 	code    []instr
 	origins []origin
@@ -62,6 +63,7 @@ func (c *compiler) function(lambda *node) *function {
 	if c.parent != nil {
 		c.at = c.parent.at
 	}
+	c.code, c.origins = make([]instr, 1, 8), append(make([]origin, 0, 8), origin{fn: c.fn})
 	for _, v := range lambda.vars {
 		c.place(v)
 	}
@@ -75,13 +77,13 @@ func (c *compiler) link() *function {
 	c.code = append(c.code, instr{op: opReturnK, k: Unspecified}) // so that every instruction has a next
 	c.origins = append(c.origins, origin{fn: c.fn})
 	fn := c.fn
-	fn.code, fn.size = slices.Clone(c.code), fn.size+spareSlots*slotSize
+	fn.code, fn.size = c.code, fn.size+spareSlots*slotSize
 	fn.entry = &fn.code[0]
 	for i := range fn.code {
 		fn.code[i].origin = &c.origins[i]
 	}
 	for _, j := range c.jumps {
-		fn.code[j.from].to = &fn.code[j.to.index]
+		fn.code[j.from].to = &fn.code[j.to.index-1]
 	}
 	c.linkSites()
 	return fn
@@ -134,6 +136,9 @@ func (c *compiler) boxAll(vars []*variable) {
 
 // locate returns a variable's register, or ^i if it is captured variable i.
 func (c *compiler) locate(v *variable) register {
+	if r, ok := c.hoisted[v]; ok {
+		return r
+	}
 	switch {
 	case v.owner == c:
 		return v.register
@@ -152,7 +157,8 @@ func (c *compiler) locate(v *variable) register {
 	return ^i
 }
 
-// home returns the register that already holds n's value, if one does.
+// home returns the register that already holds n's value, if one does, or else
+// ^i if n is captured variable i.
 func (c *compiler) home(n *node) (register, bool) {
 	if n.kind != nodeLocal || n.variable.boxed {
 		return 0, false
@@ -218,13 +224,11 @@ func (c *compiler) expr(n *node, dst register) {
 	case nodeGlobal:
 		c.produce(instr{op: opGlobal, k: wrap(kindCell, n.cell)}, dst).scope = n.scope
 	case nodeSetLocal:
-		value := c.operand(n.kids[0])
-		box := c.locate(n.variable)
-		if box < 0 {
-			c.emit(instr{op: opFree, a: c.top, b: ^box})
-			box = c.temporary()
+		i := instr{op: opSetBox, c: c.operand(n.kids[0]), b: c.locate(n.variable)}
+		if i.b < 0 {
+			i.op, i.b = opSetFreeBox, ^i.b
 		}
-		c.emit(instr{op: opSetBox, b: box, c: value})
+		c.emit(i)
 		c.constant(Unspecified, dst)
 	case nodeSetGlobal, nodeDefine:
 		i := instr{op: opSetGlobal, b: c.operand(n.kids[0]), k: wrap(kindCell, n.cell)}
@@ -346,6 +350,7 @@ func (c *compiler) closure(lambda *node, self *variable, dst register) *compiler
 
 func (c *compiler) block(steps []*node, dst register) {
 	var loops []*loop
+	var hoisted []*variable
 	for _, step := range steps[:len(steps)-1] {
 		switch step.kind {
 		case nodeBind:
@@ -355,7 +360,8 @@ func (c *compiler) block(steps []*node, dst register) {
 		case nodeFix:
 			c.fix(step)
 		case nodeLoop:
-			l := &loop{lambda: step.kids[0]}
+			l, budget := &loop{lambda: step.kids[0]}, 300
+			hoisted = c.hoist(l.lambda.kids, hoisted, &budget)
 			for _, v := range l.lambda.vars {
 				c.place(v)
 			}
@@ -387,6 +393,27 @@ func (c *compiler) block(steps []*node, dst register) {
 		c.once = once
 	}
 	c.mark(&end)
+	for _, v := range hoisted {
+		delete(c.hoisted, v)
+	}
+}
+
+// hoist copies the captured variables that a loop reads to registers, and adds them to done.
+func (c *compiler) hoist(nodes []*node, done []*variable, budget *int) []*variable {
+	for _, n := range nodes {
+		if *budget--; *budget < 0 || n.kind == nodeLambda {
+			continue
+		}
+		if v := n.variable; n.kind == nodeLocal && v.owner != nil && !v.boxed && c.locate(v) < 0 {
+			if c.hoisted == nil {
+				c.hoisted = map[*variable]register{}
+			}
+			c.emit(instr{op: opFree, a: c.top, b: ^c.locate(v)})
+			c.hoisted[v], done = c.temporary(), append(done, v)
+		}
+		done = c.hoist(n.kids, done, budget)
+	}
+	return done
 }
 
 // fix makes closures in order, then has those that need a later one capture again.

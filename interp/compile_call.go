@@ -40,6 +40,8 @@ func (c *compiler) plainCall(n *node, dst register) {
 	i := instr{op: opCall, a: base, b: c.temporary(), argc: int16(len(operands))}
 	if r, ok := c.home(operator); ok {
 		i.b = r
+	} else if r < 0 {
+		i.op, i.b = opCallFree, ^r
 	} else if operator.kind != nodeGlobal {
 		c.expr(operator, i.b)
 	}
@@ -101,6 +103,7 @@ func (c *compiler) assign(targets []register, values []*node) {
 		c.reach(target + slotSize)
 	}
 	var moves []transfer
+	var steps []int
 	for i, value := range values {
 		if r, ok := c.home(value); ok && r != targets[i] {
 			c.x.t.work(len(moves))
@@ -109,6 +112,10 @@ func (c *compiler) assign(targets []register, values []*node) {
 	}
 	for i, value := range values {
 		if _, ok := c.home(value); ok {
+			continue
+		}
+		if c.isStep(value, targets[i]) {
+			steps = append(steps, i)
 			continue
 		}
 		budget, r := 400, targets[i]
@@ -129,7 +136,20 @@ func (c *compiler) assign(targets []register, values []*node) {
 		c.deliver(moves[i].from, moves[i].to)
 		moves = slices.Delete(moves, i, i+1)
 	}
+	for _, i := range steps {
+		c.expr(values[i], targets[i])
+	}
 	c.top = top
+}
+
+// isStep reports whether n only adds a constant to what is in r. That can wait
+// until nothing needs the old value.
+func (c *compiler) isStep(n *node, r register) bool {
+	if in := c.inlining(n); in == nil || in.op != opAdd && in.op != opSub || len(n.kids) != 3 {
+		return false
+	}
+	from, ok := c.home(n.kids[1])
+	return ok && from == r && n.kids[2].kind == nodeConst
 }
 
 func readsFrom(moves []transfer, r register) bool {
@@ -144,7 +164,7 @@ func (c *compiler) reads(nodes []*node, r register, budget *int) bool {
 		if *budget--; *budget < 0 || c.reads(n.kids, r, budget) {
 			return true
 		}
-		if v := n.variable; v != nil && v.owner != nil && (v.owner == c && v.register == r || v.owner != c && r == selfRegister) {
+		if v := n.variable; v != nil && v.owner != nil && max(c.locate(v), selfRegister) == r {
 			return true
 		}
 	}

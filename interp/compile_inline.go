@@ -25,7 +25,7 @@ type primitiveCall struct {
 func (c *compiler) operands(n *node, in *inlining) primitiveCall {
 	p := primitiveCall{in, n.kids[0].cell.value, &siteTree{cell: n.kids[0].cell}, n.at}
 	for i, operand := range n.kids[1:] {
-		mirrors := i == 0 && in.mirror != opMove && n.kids[2].kind != nodeConst
+		mirrors := i == 0 && in.mirrors && n.kids[2].kind != nodeConst
 		if operand.kind == nodeConst && in.constant && (i > 0 || mirrors) {
 			p.tree.operands = append(p.tree.operands, &siteTree{constant: true, value: operand.value})
 		} else {
@@ -37,7 +37,7 @@ func (c *compiler) operands(n *node, in *inlining) primitiveCall {
 
 // instruction makes the instruction for the operands, all but its destination.
 func (p primitiveCall) instruction(operands []*siteTree) (i instr, swapped bool) {
-	i = instr{op: p.op, b: operands[0].register, c: p.c, k: p.k}
+	i = instr{op: p.op, accepts: p.accepts, b: operands[0].register, c: p.c, k: p.k}
 	switch {
 	case len(operands) == 1:
 	case p.op == opSetField:
@@ -45,7 +45,7 @@ func (p primitiveCall) instruction(operands []*siteTree) (i instr, swapped bool)
 	case len(operands) == 3:
 		i.c, i.a = operands[1].register, operands[2].register
 	case operands[0].constant:
-		i.op, i.b, i.k, swapped = p.mirror+1, operands[1].register, operands[0].value, true
+		i.op, i.accepts, i.b, i.k, swapped = p.op+1, p.accepts.mirrored(), operands[1].register, operands[0].value, true
 	case operands[1].constant:
 		i.op, i.k = p.op+1, operands[1].value
 	default:

@@ -67,6 +67,12 @@ type (
 		got   Value
 		want  string
 	}
+	// A wrongKind is a wrongArgument that is cheap enough to inline.
+	wrongKind struct {
+		index int
+		got   Value
+		want  Kind
+	}
 	complaint string
 	// A raised raises any value.
 	raised struct{ value Value }
@@ -80,6 +86,8 @@ func (t *thread) conditionFor(cause any) *condition {
 	switch cause := cause.(type) {
 	case *condition:
 		c = cause
+	case wrongKind:
+		return t.conditionFor(wrongArgument{cause.index, cause.got, cause.want.wanted()})
 	case wrongArgument:
 		name, direct := t.primitiveName()
 		if !direct {
@@ -115,13 +123,13 @@ func (t *thread) primitiveName() (name string, direct bool) {
 	if f := *t.fp.at(selfRegister); f.is(kindPrimitive) || f.is(kindControl) {
 		name = as[primitive](f).name
 	}
-	if t.pc == nil || t.pc.op == opCall || t.pc.op == opTail {
+	if t.pc == nil || t.pc.op.callsLocal() {
 		return name, true
 	}
 	direct = true
 	for call := range t.activations(t.pc) {
 		// A procedure that was only passed to a builtin is no part of it.
-		if !call.origin.fn.builtin || call.op == opCall {
+		if !call.origin.fn.builtin || call.op.callsLocal() {
 			break
 		}
 		name, direct = call.origin.fn.name, false

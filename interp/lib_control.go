@@ -49,31 +49,6 @@ func apply(t *thread, a args) int {
 	return n
 }
 
-// addExtents adds what prelude/control.scm builds dynamic-wind, parameters and
-// exceptions from.
-func addExtents(r *registry) {
-	r.add("%extent", 0, 0, func(t *thread, _ args) Value { return t.extent })
-	r.add("%root-extent", 0, 0, func(t *thread, _ args) Value { return t.rootExtent })
-	r.add("%enter!", 1, 1, func(t *thread, a args) Value {
-		t.extent = a.of(0, KindPair)
-		return Unspecified
-	})
-	// %depth identifies its caller's frame, and %unwind calls a thunk in place of that frame.
-	r.add("%depth", 0, 0, func(t *thread, _ args) Value {
-		return fixnum(t.depth() - int(t.fp.at(returnRegister).n/slotSize))
-	})
-	r.control("%unwind", 2, 2, func(t *thread, a args) int {
-		depth, thunk := a.count(0), a[1]
-		t.unwind(depth)
-		return t.prepare(thunk)
-	})
-	r.add("%parameter", 2, 2, func(t *thread, a args) Value {
-		t.charge(objectSize)
-		return wrap(kindParameter, &parameter{value: a[0], convert: a[1]})
-	})
-	r.add("%converter", 1, 1, func(_ *thread, a args) Value { return as[parameter](a.of(0, kindParameter)).convert })
-}
-
 func addErrors(r *registry) {
 	r.control("error", 1, variadic, func(t *thread, a args) int {
 		message, irritants := textBuilder{t: t}, a[1:]
@@ -109,7 +84,7 @@ func addErrors(r *registry) {
 }
 
 func addEquivalence(r *registry) {
-	r.inline("eq? eqv?", 2, 2, binary(opEqv, opEqv), func(t *thread, a args) Value { return Bool(t.eqv(a[0], a[1])) })
+	r.inline("eq? eqv?", 2, 2, binary(opEqv, true), func(t *thread, a args) Value { return Bool(t.eqv(a[0], a[1])) })
 	r.add("equal?", 2, 2, func(t *thread, a args) Value { return Bool(t.equal(a[0], a[1])) })
 	r.inline("not", 1, 1, inlining{op: opNot, operands: 1}, func(_ *thread, a args) Value { return Bool(a[0].isFalse()) })
 	r.kindTest("boolean?", KindBool)

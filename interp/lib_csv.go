@@ -72,15 +72,16 @@ func (c *csvRows) skipLines(n int) {
 	}
 }
 
-// meteredText charges for what encoding/csv reads, which it may buffer as fields.
+// meteredText keeps a library that reads it within the limits.
 type meteredText struct {
-	t *thread
-	*strings.Reader
+	t    *thread
+	text *strings.Reader
 }
 
 func (m meteredText) Read(p []byte) (int, error) {
-	m.t.work(len(p) / 4)
-	return m.Reader.Read(p)
+	n, err := m.text.Read(p)
+	m.t.work(n / 2)
+	return n, err
 }
 
 func csvReader(text io.Reader, separator rune) *csv.Reader {

@@ -1,8 +1,10 @@
 package interp
 
 import (
+	"cmp"
 	"math"
 	"math/big"
+	"strconv"
 )
 
 func addNumbers(r *registry) {
@@ -21,18 +23,24 @@ func addNumbers(r *registry) {
 	test("nan?", inlining{}, isNaN)
 	test("finite?", inlining{}, Value.isRational)
 	test("infinite?", inlining{}, func(v Value) bool { return !v.isRational() && !isNaN(v) })
-	test("zero?", inlining{op: opZero, operands: 1}, func(v Value) bool { return sign(v) == 0 && !isNaN(v) })
-	test("positive?", inlining{}, func(v Value) bool { return sign(v) > 0 })
-	test("negative?", inlining{}, func(v Value) bool { return sign(v) < 0 })
-	r.add("odd?", 1, 1, func(_ *thread, a args) Value { return Bool(isOdd(a.integer(0))) })
-	r.add("even?", 1, 1, func(_ *thread, a args) Value { return Bool(!isOdd(a.integer(0))) })
+	test("zero?", inlining{op: opSign, operands: 1, accepts: level}, func(v Value) bool { return sign(v) == 0 && !isNaN(v) })
+	test("positive?", inlining{op: opSign, operands: 1, accepts: greater}, func(v Value) bool { return sign(v) > 0 })
+	test("negative?", inlining{op: opSign, operands: 1, accepts: less}, func(v Value) bool { return sign(v) < 0 })
+	r.inline("odd?", 1, 1, inlining{op: opParity, operands: 1, c: 1}, func(_ *thread, a args) Value { return Bool(isOdd(a.integer(0))) })
+	r.inline("even?", 1, 1, inlining{op: opParity, operands: 1}, func(_ *thread, a args) Value { return Bool(!isOdd(a.integer(0))) })
 
 	addArithmetic(r)
 	addDivision(r)
 	addRounding(r)
 	addBitwise(r)
 
-	r.add("number->string", 1, 2, func(t *thread, a args) Value { return t.string(t.formatNumber(a.number(0), a.radix(1))) })
+	r.add("number->string", 1, 2, func(t *thread, a args) Value {
+		if a[0].isInt() {
+			var digits [65]byte
+			return t.piece(textOf(strconv.AppendInt(digits[:0], a[0].n, a.radix(1))))
+		}
+		return t.string(t.formatNumber(a.number(0), a.radix(1)))
+	})
 	r.add("string->number", 1, 2, func(t *thread, a args) Value {
 		if v, ok := t.parseNumber(a.text(0), a.radix(1)); ok {
 			return v
@@ -77,47 +85,40 @@ func fold(unit Value, check func(args, int) Value, op func(*thread, Value, Value
 	}
 }
 
-// ordering makes a comparison that holds between each argument and the next.
-func ordering(compare func(t *thread, a args, i, j int) int, less, same, greater bool) func(*thread, args) Value {
-	return func(t *thread, a args) Value {
-		holds := true
-		for i := range max(len(a)-1, 1) {
-			order := compare(t, a, i, min(i+1, len(a)-1))
-			holds = holds && (len(a) == 1 || order < 0 && less || order == 0 && same || order == 1 && greater)
-		}
-		return Bool(holds)
+// orderings adds the five comparisons, named around their signs. Each holds if
+// it does between every argument and the next. An instruction may stand for them.
+func (r *registry) orderings(prefix, suffix string, op opcode, compare func(t *thread, a args, i, j int) int) {
+	for sign, accepts := range map[string]orders{"=": level, "<": less, ">": greater, "<=": less | level, ">=": greater | level} {
+		inline := binary(op, true)
+		inline.accepts = accepts
+		r.inline(prefix+sign+suffix, 1, variadic, inline, func(t *thread, a args) Value {
+			holds := true
+			for i := range max(len(a)-1, 1) {
+				order := compare(t, a, i, min(i+1, len(a)-1))
+				holds = holds && (len(a) == 1 || order != unordered && accepts.holds(order >= 0, order > 0))
+			}
+			return Bool(holds)
+		})
 	}
 }
 
-// orderings adds the five comparisons, named around their signs.
-func (r *registry) orderings(prefix, suffix string, inline [5]inlining, compare func(t *thread, a args, i, j int) int) {
-	r.inline(prefix+"="+suffix, 1, variadic, inline[0], ordering(compare, false, true, false))
-	r.inline(prefix+"<"+suffix, 1, variadic, inline[1], ordering(compare, true, false, false))
-	r.inline(prefix+">"+suffix, 1, variadic, inline[2], ordering(compare, false, false, true))
-	r.inline(prefix+"<="+suffix, 1, variadic, inline[3], ordering(compare, true, true, false))
-	r.inline(prefix+">="+suffix, 1, variadic, inline[4], ordering(compare, false, true, true))
-}
-
 // binary describes an instruction with two operands and a K form.
-func binary(op, mirror opcode) inlining {
-	return inlining{op: op, mirror: mirror, operands: 2, constant: true, chains: op >= opAdd && op <= opDiv}
+func binary(op opcode, mirrors bool) inlining {
+	return inlining{op: op, mirrors: mirrors, operands: 2, constant: true, chains: op >= opAdd && op <= opDiv}
 }
 
 func addArithmetic(r *registry) {
-	r.inline("+", 0, variadic, binary(opAdd, opAdd), fold(Int(0), args.number, (*thread).add))
-	r.inline("*", 0, variadic, binary(opMul, opMul), fold(Int(1), args.number, (*thread).multiply))
-	r.inline("/", 1, variadic, binary(opDiv, opMove), fold(Int(1), args.number, (*thread).divide))
+	r.inline("+", 0, variadic, binary(opAdd, true), fold(Int(0), args.number, (*thread).add))
+	r.inline("*", 0, variadic, binary(opMul, true), fold(Int(1), args.number, (*thread).multiply))
+	r.inline("/", 1, variadic, binary(opDiv, false), fold(Int(1), args.number, (*thread).divide))
 	subtract := fold(Int(0), args.number, (*thread).subtract)
-	r.inline("-", 1, variadic, binary(opSub, opMove), func(t *thread, a args) Value {
+	r.inline("-", 1, variadic, binary(opSub, false), func(t *thread, a args) Value {
 		if len(a) == 1 {
 			return t.negate(a.number(0))
 		}
 		return subtract(t, a)
 	})
-	r.orderings("", "", [5]inlining{
-		binary(opNumberEqual, opNumberEqual), binary(opLess, opGreater), binary(opGreater, opLess),
-		binary(opLessEqual, opGreaterEqual), binary(opGreaterEqual, opLessEqual),
-	}, func(t *thread, a args, i, j int) int { return t.compare(a.number(i), a.number(j)) })
+	r.orderings("", "", opCompare, func(t *thread, a args, i, j int) int { return t.compare(a.number(i), a.number(j)) })
 	r.add("max", 1, variadic, extreme(1))
 	r.add("min", 1, variadic, extreme(-1))
 	r.add("abs magnitude", 1, 1, func(t *thread, a args) Value { return t.abs(a.number(0)) })
@@ -133,6 +134,9 @@ func addArithmetic(r *registry) {
 
 func extreme(wins int) func(*thread, args) Value {
 	return func(t *thread, a args) Value {
+		if len(a) == 2 && bothInts(&a[0], &a[1]) {
+			return a[bit(cmp.Compare(a[1].n, a[0].n) == wins)]
+		}
 		best, inexact := a.number(0), false
 		for i := range a {
 			switch t.compare(a.number(i), best) {
@@ -159,10 +163,10 @@ func addDivision(r *registry) {
 	}
 	quotient := func(_ *thread, quotient, _ Value) Value { return quotient }
 	remainder := func(_ *thread, _, remainder Value) Value { return remainder }
-	add("quotient truncate-quotient", binary(opQuotient, opMove), false, quotient)
-	add("remainder truncate-remainder", binary(opRemainder, opMove), false, remainder)
+	add("quotient truncate-quotient", binary(opQuotient, false), false, quotient)
+	add("remainder truncate-remainder", binary(opRemainder, false), false, remainder)
 	add("floor-quotient", inlining{}, true, quotient)
-	add("modulo floor-remainder", binary(opModulo, opMove), true, remainder)
+	add("modulo floor-remainder", binary(opModulo, false), true, remainder)
 	add("truncate/", inlining{}, false, (*thread).twoValues)
 	add("floor/", inlining{}, true, (*thread).twoValues)
 	r.add("gcd", 0, variadic, fold(Int(0), args.integer, (*thread).gcd))

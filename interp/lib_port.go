@@ -70,12 +70,17 @@ func addInput(r *registry) {
 	})
 	for verb, advance := range map[string]int{"read": 1, "peek": 0} {
 		r.add(verb+"-char", 0, 1, func(t *thread, a args) Value {
+			if len(a) == 1 && a[0].is(KindPort) {
+				if c, ok := as[port](a[0]).quickChar(advance); ok {
+					return char(c)
+				}
+			}
 			in := t.input(a, 0, false)
 			c, size := t.peekChar(in)
 			if in.pos += advance * size; size == 0 {
 				return eof
 			}
-			return Char(c)
+			return char(c)
 		})
 		r.add(verb+"-u8", 0, 1, func(t *thread, a args) Value {
 			in := t.input(a, 0, true)

@@ -5,37 +5,30 @@ package interp
 func addSort(r *registry) {
 	r.kindTest("%primitive?", kindPrimitive)
 	r.add("%sort-vector!", 2, 2, func(t *thread, a args) Value {
-		items, less := a.vector(0), as[primitive](a.of(1, kindPrimitive))
-		if less.min > 2 || less.max < 2 {
-			panic(arityError(less.name, 2, less.min, less.max))
+		items, order := a.vector(0), as[primitive](a.of(1, kindPrimitive))
+		if !order.takes(2) {
+			panic(arityError(order.name, 2, order.min, order.max))
 		}
 		defer t.nest()()
-		s := sorter{t: t, less: less, operands: make(args, 2), spare: t.slots(len(items) / 2)}
-		switch less.inline.op {
-		case opLess:
-			s.direction = 1
-		case opGreater:
-			s.direction = -1
-		}
+		s := sorter{t: t, order: order, operands: make(args, 2), spare: t.slots(len(items) / 2)}
 		s.sort(items)
 		return a[0]
 	})
 }
 
 type sorter struct {
-	t         *thread
-	less      *primitive
-	direction int // 1 if less is <, and -1 if it is >
-	operands  args
-	spare     []Value
+	t        *thread
+	order    *primitive
+	operands args
+	spare    []Value
 }
 
 func (s *sorter) before(x, y Value) bool {
-	if s.direction != 0 && x.isInt() && y.isInt() {
-		return s.direction > 0 && x.n < y.n || s.direction < 0 && x.n > y.n
+	if s.order.inline.op == opCompare && bothInts(&x, &y) {
+		return s.order.inline.accepts.holds(x.n >= y.n, x.n > y.n)
 	}
 	s.operands[0], s.operands[1] = x, y
-	return s.less.run(s.t, s.operands).Truthy()
+	return s.order.run(s.t, s.operands).Truthy()
 }
 
 func (s *sorter) sort(items []Value) {

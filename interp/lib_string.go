@@ -15,54 +15,57 @@ func addStrings(r *registry) {
 	})
 	r.add("make-string", 1, 2, func(t *thread, a args) Value {
 		text := textBuilder{t: t}
-		text.repeat(string(args{a[0], a.or(1, Char(' '))}.char(1)), a.count(0))
+		text.repeat(string(args{a[0], a.or(1, char(' '))}.char(1)), a.count(0))
 		return text.value()
 	})
-	r.add("string-length", 1, 1, func(t *thread, a args) Value {
+	r.inline("string-length", 1, 1, inlining{op: opStringLength, operands: 1}, func(t *thread, a args) Value {
 		if a.str(0).count < 0 {
 			t.scan(len(a.text(0)))
 		}
 		return fixnum(a.str(0).length())
 	})
 	r.inline("string-ref", 2, 2, inlining{op: opStringRef, operands: 2},
-		func(t *thread, a args) Value { return Char(t.charAt(a.str(0), a.index(1, a.str(0).length()))) })
+		func(t *thread, a args) Value { return char(t.charAt(a.str(0), a.index(1, a.str(0).length()))) })
 	r.add("substring string-copy", 1, 3, func(t *thread, a args) Value { return t.piece(t.textPart(a, 0, 1)) })
 	r.add("string-append", 0, variadic, func(t *thread, a args) Value {
 		size := 0
 		for i := range a {
 			size += len(a.text(i))
 		}
-		t.chargeText(size)
-		var text strings.Builder
-		text.Grow(size)
+		v, rest := t.newString(size)
 		for _, part := range a {
-			text.WriteString(part.str().utf8)
+			rest = rest[copy(rest, part.str().utf8):]
 		}
-		return String(text.String())
+		return v
 	})
 	r.add("string->list", 1, 3, func(t *thread, a args) Value {
 		var list listBuilder
 		for _, c := range t.textPart(a, 0, 1) {
-			list.add(t, Char(c))
+			list.add(t, char(c))
 		}
 		return list.end(Nil)
 	})
 	r.add("list->string", 1, 1, func(t *thread, a args) Value {
-		text := textBuilder{t: t}
-		for n, list := t.length(a, 0), a[0]; n > 0; n, list = n-1, list.pair().cdr {
+		n, size := t.length(a, 0), 0
+		for i, list := 0, a[0]; i < n; i, list = i+1, list.pair().cdr {
 			if !list.pair().car.isChar() {
 				panic(a.wrong(0, "a list of characters"))
 			}
-			text.addChar(rune(list.pair().car.n))
+			size += utf8.RuneLen(rune(list.pair().car.n))
 		}
-		return text.value()
+		v, bytes := t.newString(size)
+		for list := a[0]; len(bytes) > 0; list = list.pair().cdr {
+			bytes = bytes[utf8.EncodeRune(bytes, rune(list.pair().car.n)):]
+		}
+		v.str().count = int32(n)
+		return v
 	})
 	r.add("string->vector", 1, 3, func(t *thread, a args) Value {
 		text := t.textPart(a, 0, 1)
 		v, i := t.newVector(utf8.RuneCountInString(text)), 0
 		for _, c := range text {
 			t.work(1)
-			v.items()[i], i = Char(c), i+1
+			v.items()[i], i = char(c), i+1
 		}
 		return v
 	})
@@ -111,32 +114,58 @@ func addStringChanges(r *registry) {
 }
 
 func addStringCase(r *registry) {
-	r.orderings("string", "?", [5]inlining{}, func(t *thread, a args, i, j int) int {
+	r.orderings("string", "?", opMove, func(t *thread, a args, i, j int) int {
 		t.scan(min(len(a.text(i)), len(a.text(j))))
 		return strings.Compare(a.text(i), a.text(j))
 	})
-	r.orderings("string-ci", "?", [5]inlining{}, func(t *thread, a args, i, j int) int {
+	r.orderings("string-ci", "?", opMove, func(t *thread, a args, i, j int) int {
 		return strings.Compare(foldCase(t, a.text(i)), foldCase(t, a.text(j)))
 	})
 	r.add("string-foldcase", 1, 1, func(t *thread, a args) Value { return t.string(foldCase(t, a.text(0))) })
 	r.add("string-upcase", 1, 1, func(t *thread, a args) Value {
-		return t.string(t.recase(a.text(0), strings.ToUpper, func() cases.Caser { return cases.Upper(language.Und) }))
+		return t.recase(a.text(0), 'a', func() cases.Caser { return cases.Upper(language.Und) })
 	})
 	r.add("string-downcase", 1, 1, func(t *thread, a args) Value {
-		return t.string(t.recase(a.text(0), strings.ToLower, func() cases.Caser { return cases.Lower(language.Und) }))
+		return t.recase(a.text(0), 'A', func() cases.Caser { return cases.Lower(language.Und) })
 	})
 }
 
 func foldCase(t *thread, text string) string {
-	return t.recase(text, strings.ToLower, func() cases.Caser { return cases.Fold() })
+	held := t.allocated - t.mark
+	folded := t.recase(text, 'A', func() cases.Caser { return cases.Fold() })
+	t.mark = t.allocated - held // callers only compare it
+	return folded.str().utf8
 }
 
-// recase uses Unicode's full rules, by which ß becomes SS, only where they can matter.
-func (t *thread) recase(text string, ascii func(string) string, full func() cases.Caser) string {
-	return detach(t, len(text), func() string {
-		if utf8.RuneCountInString(text) == len(text) && utf8.ValidString(text) {
-			return ascii(text)
+// recase changes the case of the letters from first on. It uses Unicode's full
+// rules, by which ß becomes SS, only for text that is not ASCII.
+func (t *thread) recase(text string, first byte, full func() cases.Caser) Value {
+	v, bytes := t.newString(len(text))
+	for i := range bytes {
+		c := text[i]
+		if t.work(i & 1); c >= utf8.RuneSelf {
+			t.mark += int64(len(text)) // v is dropped
+			return t.recaseFully(text, full())
 		}
-		return full().String(text)
-	})
+		bytes[i] = c ^ bit(c-first < 26)<<5
+	}
+	return v
+}
+
+// recaseFully works in stretches that end between words, since a letter's case
+// can depend on its place in the word.
+func (t *thread) recaseFully(text string, caser cases.Caser) Value {
+	changed := textBuilder{t: t}
+	for text != "" {
+		end := len(text)
+		if end > stretch {
+			if end = strings.LastIndexAny(text[:stretch], " \n") + 1; end == 0 {
+				end = max(charBoundary(text, stretch), 1)
+			}
+		}
+		t.work(end)
+		changed.add(caser.String(text[:end]))
+		text = text[end:]
+	}
+	return changed.value()
 }

@@ -176,7 +176,7 @@ func addStringEnds(r *registry) {
 	pad := func(names string, left bool) {
 		r.add(names, 2, 3, func(t *thread, a args) Value {
 			text := textBuilder{t: t}
-			text.pad(a.text(0), a.count(1), args{a[0], a[1], a.or(2, Char(' '))}.char(2), left)
+			text.pad(a.text(0), a.count(1), args{a[0], a[1], a.or(2, char(' '))}.char(2), left)
 			return text.value()
 		})
 	}

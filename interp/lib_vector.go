@@ -90,7 +90,7 @@ func addVectors(r *registry) {
 	})
 	r.inline("vector-length", 1, 1, inlining{op: opVectorLength, operands: 1},
 		func(_ *thread, a args) Value { return fixnum(len(a.vector(0))) })
-	r.inline("vector-ref", 2, 2, binary(opVectorRef, opMove),
+	r.inline("vector-ref", 2, 2, binary(opVectorRef, false),
 		func(_ *thread, a args) Value { return a.vector(0)[a.index(1, len(a.vector(0)))] })
 	r.inline("vector-set!", 3, 3, inlining{op: opVectorSet, operands: 3, effect: true}, func(_ *thread, a args) Value {
 		a.vector(0)[a.index(1, len(a.vector(0)))] = a[2]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"sync/atomic"
 	"time"
 )
@@ -78,10 +77,11 @@ func (t *thread) work(steps int) {
 // scan spends the steps of a pass over so many bytes.
 func (t *thread) scan(bytes int) { t.work(bytes >> 4) }
 
-// charge comes before an allocation.
+// charge comes before an allocation. It spends a step for every 32 bytes, so a
+// large one is always polled for.
 func (t *thread) charge(bytes int) {
 	t.allocated += int64(bytes)
-	if t.fuel -= int64(bytes>>5) + 1; t.fuel < 0 || t.allocated > t.headroom {
+	if t.fuel -= int64(bytes+31) >> 5; t.fuel < 0 {
 		t.poll()
 	}
 }
@@ -111,10 +111,7 @@ func (t *thread) refuel() {
 	if t.budget.Steps > 0 {
 		t.fuel = min(t.fuel, t.budget.Steps-t.budget.spent.steps.Load())
 	}
-	t.granted, t.since, t.headroom = t.fuel, time.Now(), math.MaxInt64
-	if t.budget.Memory > 0 {
-		t.headroom = t.in.memory.headroom(t.budget.Memory)
-	}
+	t.granted, t.since = t.fuel, time.Now()
 }
 
 // poll ends the thread if it was cancelled or has passed a limit.

@@ -11,6 +11,7 @@ const (
 	closureSize   = 32
 	recordSize    = 32
 	tableSize     = 96
+	extentSize    = 64
 	segmentSize   = 64
 	conditionSize = 128
 	objectSize    = 96 // any of the rarer kinds
@@ -80,7 +81,7 @@ func (c *census) addThread(t *thread) {
 	}
 	c.bytes += int64(len(t.stack) * slotSize)
 	c.add(t.stack[:top]...)
-	c.add(t.extent)
+	c.add(t.extent.value())
 	c.addFrames(t.below)
 }
 
@@ -157,8 +158,13 @@ func (c *census) visitRare(v Value) int {
 	case kindPrimitive:
 		c.add(as[primitive](v).holds)
 	case kindContinuation:
-		c.add(as[continuation](v).extent)
+		c.add(as[continuation](v).extent.value())
 		c.addFrames(as[continuation](v).frames)
+	case kindExtent:
+		e := as[extent](v)
+		if c.add(e.wind, e.parameters, e.handler); e.outside != nil {
+			c.add(e.outside.value())
+		}
 	case kindParameter:
 		c.add(as[parameter](v).value, as[parameter](v).convert)
 	case kindRecordType:

@@ -47,6 +47,10 @@ func (t *thread) parseNumber(text string, radix int) (Value, bool) {
 	if text == "" || radix == 10 && !isDigit(text[0]) && strings.IndexByte("+-.#", text[0]) < 0 {
 		return Value{}, false
 	}
+	if len(text) < 19 && radix == 10 && allDigits(text) {
+		n, _ := strconv.Atoi(text)
+		return fixnum(n), true
+	}
 	t.scan(len(text))
 	var exactness, base byte
 	for len(text) > 2 && text[0] == '#' {
@@ -142,7 +146,12 @@ func trimSign(text string) string {
 }
 
 func allDigits(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return c < '0' || c > '9' })
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *thread) parseDecimal(text string, exact bool) (Value, bool) {

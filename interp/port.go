@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 // A port reads from in or writes to out.
@@ -25,6 +26,16 @@ func (p *port) size() int {
 		return p.collected.Len()
 	}
 	return 0
+}
+
+// quickChar returns the next character and passes so many, if that takes no work.
+func (p *port) quickChar(advance int) (rune, bool) {
+	in := p.in
+	if in == nil || p.binary || p.closed || in.pos >= len(in.text) || in.text[in.pos] >= utf8.RuneSelf {
+		return 0, false
+	}
+	in.pos += advance
+	return rune(in.text[in.pos-advance]), true
 }
 
 func (t *thread) port(p *port) Value {

@@ -101,19 +101,19 @@ func (r *reader) char() Value {
 		panic(r.unfinished(r.start, "character"))
 	}
 	if isDelimiter(first) {
-		return Char(first)
+		return char(first)
 	}
 	name := r.token()[2:]
 	if len(name) == size {
-		return Char(first)
+		return char(first)
 	}
 	for _, known := range charNames {
 		if strings.EqualFold(name, known.name) {
-			return Char(known.char)
+			return char(known.char)
 		}
 	}
 	if c, ok := hexChar(name[size:]); ok && first|0x20 == 'x' {
-		return Char(c)
+		return char(c)
 	}
 	panic(r.fail(r.start, "%.40q is not the name of a character", name))
 }
@@ -209,6 +209,9 @@ func unicodeEscape(text string) (c rune, size int) {
 	}
 	if joined := utf16.DecodeRune(c, unit(text[6:])); joined != utf8.RuneError {
 		return joined, 12
+	}
+	if utf16.IsSurrogate(c) {
+		c = utf8.RuneError
 	}
 	return c, 6
 }

@@ -7,7 +7,7 @@ import "weak"
 // No frame can be waiting in the middle of a site, so that is always safe.
 type site struct {
 	tree        *siteTree
-	start, next *instr
+	start, last *instr
 	top         register // the first that is free at the site
 	dst         register
 	target      *instr // of a branch
@@ -56,9 +56,9 @@ func (c *compiler) linkSites() {
 	}
 	fn, pointer := c.fn, weak.Make(c.fn)
 	for _, p := range c.sites {
-		p.start, p.next = &fn.code[p.startIndex], &fn.code[p.nextIndex]
+		p.start, p.last = &fn.code[p.startIndex], &fn.code[p.nextIndex-1]
 		if p.to != nil {
-			p.target = &fn.code[p.to.index]
+			p.target = &fn.code[p.to.index-1]
 		}
 		fn.sites = append(fn.sites, p.site)
 		for cell := range p.tree.cells {
@@ -87,7 +87,7 @@ func (fn *function) revertSites(changed *cell) {
 }
 
 func (s *site) revert() {
-	code := s.tree.calls(nil, s.top)
+	code := s.tree.calls(make([]instr, 1), s.top)
 	switch {
 	case s.target != nil:
 		code = append(code, instr{op: opTest, b: s.top, sense: s.sense, to: s.target})
@@ -102,7 +102,7 @@ func (s *site) revert() {
 	case s.dst != toNowhere:
 		code = append(code, instr{op: opMove, a: s.dst, b: s.top})
 	}
-	code = append(code, instr{op: opJump, to: s.next})
+	code = append(code, instr{op: opJump, to: s.last})
 	for i := range code {
 		code[i].origin = s.start.origin
 	}

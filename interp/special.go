@@ -1,6 +1,9 @@
 package interp
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func (r *registry) syntax(names string, syn syntax) {
 	for name := range strings.FieldsSeq(names) {
@@ -43,6 +46,7 @@ func addSpecialForms(r *registry) {
 	r.syntax("let", syntax{usage: "[name] " + bindings, special: expandLet})
 	r.syntax("let*", syntax{usage: bindings, special: expandLetStar})
 	r.syntax("letrec letrec*", syntax{usage: bindings, special: expandLetrec})
+	r.syntax("receive", syntax{usage: "(name ...) producer body ...", special: expandReceive})
 	r.syntax("let-syntax", syntax{usage: "((name rules) ...) body ...", special: localSyntax(false)})
 	r.syntax("letrec-syntax", syntax{usage: "((name rules) ...) body ...", special: localSyntax(true)})
 	r.syntax("syntax-error", syntax{usage: `"message" form ...`, special: func(x *expander, f form, _ *scope) *node {
@@ -65,6 +69,7 @@ func addSpecialForms(r *registry) {
 		}
 		return list.end(Nil)
 	})
+	r.add("%receive", 3, 3, receive)
 	r.add("%sort-options", 3, 3, sortOptions)
 }
 
@@ -196,6 +201,40 @@ func expandLetrec(x *expander, f form, s *scope) *node {
 	}
 	b.steps = append(b.steps, step{within: x.within, expand: func() *node { return x.body(parts[2:], b.scope) }})
 	return b.finish()
+}
+
+// expandReceive binds names to the parts of several values, with no closure.
+func expandReceive(x *expander, f form, s *scope) *node {
+	parts := x.elements(f, 4, variadic)
+	names, rest := x.split(parts[1])
+	count := constant(fixnum(len(names)))
+	if rest.v != Nil {
+		names = append(names, rest)
+	}
+	all, inner := &variable{}, s.child()
+	steps := []*node{bind(all, x.callBuiltin("%receive", f.at, x.expand(parts[2], s), count, constant(Bool(rest.v != Nil))))}
+	for i, v := range x.declareAll(names, inner) {
+		steps = append(steps, bind(v, x.callBuiltin("vector-ref", f.at, x.use(all), constant(fixnum(i)))))
+	}
+	return x.block(append(steps, x.body(parts[3:], inner))...)
+}
+
+// receive takes some values, how many are wanted, and whether a list of the rest
+// is too. It returns them as a vector, which no program gets to see.
+func receive(t *thread, a args) Value {
+	values, want, rest := a[:1], int(a[1].n), a[2].Truthy()
+	if a[0].is(KindValues) {
+		values = a[0].items()
+	}
+	switch {
+	case len(values) < want || len(values) > want && !rest:
+		panic(failf("got %s where %d can be received", plural(len(values), "value"), want))
+	case rest:
+		return t.vector(append(slices.Clone(values[:want]), t.list(values[want:], Nil)))
+	case a[0].is(KindValues):
+		return wrap(KindVector, as[[]Value](a[0]))
+	}
+	return t.vector(values)
 }
 
 func localSyntax(recursive bool) func(*expander, form, *scope) *node {

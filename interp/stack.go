@@ -111,7 +111,7 @@ func (t *thread) underflow() bool {
 	t.stack[0] = bottomLink
 	copy(t.stack[1:], slots[1:])
 	t.stack[len(slots)] = result
-	t.below, t.pc, t.fp = rest, call.next(), frameAt(&t.stack[0])
+	t.below, t.pc, t.fp = rest, call, frameAt(&t.stack[0])
 	t.fuel--
 	return true
 }
@@ -119,7 +119,7 @@ func (t *thread) underflow() bool {
 // leave returns from the current frame.
 func (t *thread) leave(result Value) {
 	slot := t.fp.at(returnRegister)
-	t.pc, t.fp = slot.caller().next(), t.fp.shift(-slot.n)
+	t.pc, t.fp = slot.caller(), t.fp.shift(-slot.n)
 	*slot = result
 }
 

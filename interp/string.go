@@ -43,9 +43,33 @@ func (t *thread) chargeText(bytes int) {
 	}
 }
 
+// newString returns a string of size bytes, which the caller must fill in at
+// once. A short one takes a single allocation.
+func (t *thread) newString(size int) (Value, []byte) {
+	t.chargeText(size)
+	var s *str
+	var bytes []byte
+	switch {
+	case size <= 16:
+		o := new(inline[str, [16]byte])
+		s, bytes = &o.header, o.slots[:size]
+	case size <= 48:
+		o := new(inline[str, [48]byte])
+		s, bytes = &o.header, o.slots[:size]
+	default:
+		s, bytes = new(str), make([]byte, size)
+	}
+	s.utf8, s.count = textOf(bytes), -1
+	return wrap(KindString, s), bytes
+}
+
 // piece makes a string of a part of another. It copies, or a small piece would
 // keep the whole alive without being charged for it.
-func (t *thread) piece(text string) Value { return t.string(strings.Clone(text)) }
+func (t *thread) piece(text string) Value {
+	v, bytes := t.newString(len(text))
+	copy(bytes, text)
+	return v
+}
 
 func (t *thread) pieces(texts func(func(string) bool)) Value {
 	var list listBuilder
@@ -132,6 +156,14 @@ func (t *thread) offset(s *str, i int) int {
 		last.char, last.offset = last.char+1, last.offset+size
 	}
 	return last.offset
+}
+
+// charBoundary returns the start of the character that byte i is in.
+func charBoundary(text string, i int) int {
+	for least := max(0, i-utf8.UTFMax+1); i > least && !utf8.RuneStart(text[i]); {
+		i--
+	}
+	return i
 }
 
 // A textBuilder makes a string under the thread's limits.

@@ -18,13 +18,10 @@ type thread struct {
 	argc      int   // of the call in the current frame
 	allocated int64 // bytes, since the last poll
 	mark      int64 // allocated when the running primitive began
-	headroom  int64 // how far allocated may go before memory is measured
 
-	stack []Value
-	below heapFrames
-	// extent is the dynamic environment, (wind handlers . parameters), which
-	// prelude/control.scm describes.
-	extent, rootExtent Value
+	stack              []Value
+	below              heapFrames
+	extent, rootExtent *extent
 
 	in      *Interp // nil outside an interpreter, where nothing is limited
 	ctx     context.Context
@@ -39,22 +36,19 @@ type thread struct {
 const maxNesting = 200
 
 // unmetered returns a thread for work on data that belongs to no evaluation.
-func unmetered() *thread { return &thread{fuel: math.MaxInt64, headroom: math.MaxInt64} }
+func unmetered() *thread { return &thread{fuel: math.MaxInt64} }
 
 // A halt, as a panic, ends a thread without giving the program a say.
 type halt struct{ err error }
-
-// parameters returns the list of (parameter . value) in force.
-func (t *thread) parameters() Value { return t.extent.pair().cdr.pair().cdr }
 
 // start makes a thread. The caller holds the lock.
 func (in *Interp) start(ctx context.Context, budget budget, parent *thread) *thread {
 	t := &thread{in: in, ctx: ctx, budget: budget, parent: parent, since: time.Now()}
 	parameters := Nil
 	if parent != nil {
-		parameters, t.nesting = parent.parameters(), parent.nesting+1
+		parameters, t.nesting = parent.extent.parameters, parent.nesting+1
 	}
-	t.rootExtent = Cons(Bool(false), Cons(Nil, parameters))
+	t.rootExtent = &extent{Bool(false), parameters, handlers{handler: Bool(false), depth: -1}}
 	t.extent = t.rootExtent
 	t.setStack(make([]Value, firstStackSlots), 0)
 	t.resume(heapFrames{})
@@ -150,7 +144,7 @@ func (t *thread) nested(job func(*thread) Value) (Value, error) {
 
 // callBack calls a procedure from within a primitive.
 func (t *thread) callBack(f Value, a ...Value) Value {
-	if p := as[primitive](f); f.is(kindPrimitive) && p.min <= len(a) && len(a) <= p.max {
+	if p := as[primitive](f); f.is(kindPrimitive) && p.takes(len(a)) {
 		defer t.nest()()
 		return p.run(t, a)
 	}

@@ -25,8 +25,7 @@ func flonumBits(bits int64) Value { return Value{unsafe.Pointer(&marks.float), b
 func singleton(k Kind) Value      { return Value{unsafe.Pointer(&marks.other), -int64(k)} }
 func falseValue() Value           { return Value{unsafe.Pointer(&marks.no), -int64(KindBool)} }
 
-// Char returns a character.
-func Char(r rune) Value { return Value{unsafe.Pointer(&marks.char), int64(uint32(r))} }
+func char(c rune) Value { return Value{unsafe.Pointer(&marks.char), int64(c)} }
 
 func (v Value) isInt() bool   { return v.p == nil }
 func (v Value) isFloat() bool { return v.p == unsafe.Pointer(&marks.float) }
@@ -36,7 +35,8 @@ func (v Value) isFalse() bool { return v.p == unsafe.Pointer(&marks.no) }
 // is must not be asked about integers, floats or characters.
 func (v Value) is(k Kind) bool { return v.n == -int64(k) && v.p != nil }
 
-func (v Value) flonum() float64  { return *(*float64)(unsafe.Pointer(&v.n)) }
+func floatAt(v *Value) float64   { return *(*float64)(unsafe.Pointer(&v.n)) }
+func (v Value) flonum() float64  { return floatAt(&v) }
 func (v Value) address() uintptr { return uintptr(v.p) }
 
 func wrap[T any](k Kind, object *T) Value { return Value{unsafe.Pointer(object), -int64(k)} }
@@ -52,6 +52,9 @@ func (v Value) items() []Value     { return *(*[]Value)(v.p) }
 func (v Value) bytes() []byte      { return *(*[]byte)(v.p) }
 func (v Value) str() *str          { return (*str)(v.p) }
 func (v Value) symbolName() string { return *(*string)(v.p) }
+
+// textOf views bytes that will never change as a string.
+func textOf(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }
 
 // intern returns the one pointer for a name. Names that nothing uses any more
 // are collected, so symbols made at run time do not leak.

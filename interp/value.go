@@ -1,6 +1,9 @@
 package interp
 
-import "math"
+import (
+	"math"
+	"unicode/utf8"
+)
 
 // A Kind is the type of a [Value].
 type Kind uint8
@@ -45,8 +48,8 @@ const (
 	kindCell
 	kindCode
 	kindSegment
+	kindExtent
 	kindUndefined
-	kindCount
 )
 
 var kindNames = [...]string{
@@ -60,6 +63,16 @@ var kindNames = [...]string{
 
 // String names the kind as a message would: "a string".
 func (k Kind) String() string { return kindNames[k.public()] }
+
+func (k Kind) wanted() string {
+	switch k {
+	case kindPromise:
+		return "a promise"
+	case kindEnvironment:
+		return "an environment"
+	}
+	return k.String()
+}
 
 func (k Kind) public() Kind {
 	switch {
@@ -118,6 +131,14 @@ func Bool(b bool) Value {
 		return singleton(KindBool)
 	}
 	return falseValue()
+}
+
+// Char returns a character, which is U+FFFD if c is not one.
+func Char(c rune) Value {
+	if !utf8.ValidRune(c) {
+		c = utf8.RuneError
+	}
+	return char(c)
 }
 
 // Symbol returns the symbol with this name.

@@ -2,26 +2,30 @@ package interp
 
 import "math/bits"
 
-// execute runs instructions until the stack is empty. Errors leave it by panic.
+// execute runs the instructions after t.pc until the stack is empty. Errors leave
+// it by panic.
 //
-// It handles only the common case of each instruction. Keep it below the size
-// at which the Go compiler stops inlining into a function (-gcflags=-m=2 says
-// "considered 'big'").
-func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is what makes it fast
+// It handles only the common case of each instruction. Its gotos are for speed:
+// every jump that the processor takes costs as much as an instruction's own work,
+// and the switch's costs most, so some instructions look for their likely
+// successor themselves. pc and fp pass through t around every Go call, or the
+// compiler would save them at every instruction. Keep it below the size at which
+// the compiler stops inlining (-gcflags=-m=2 would say "considered 'big'").
+func (t *thread) execute() {
 	pc, fp := t.pc, t.fp
 	for {
 		var (
-			y     *Value // the second operand
+			x, y  *Value // the operands
 			f     Value  // the procedure to call, or the value to return
 			holds bool   // a branch's test
 		)
-		switch pc.op {
+		switch pc = pc.next(); pc.op {
 		case opMove:
 			*fp.at(pc.a) = *fp.at(pc.b)
 		case opConst:
 			*fp.at(pc.a) = pc.k
 		case opFree:
-			*fp.at(pc.a) = fp.at(selfRegister).closure().free[pc.b]
+			*fp.at(pc.a) = fp.free(pc.b)
 		case opGlobal:
 			f = pc.k.cell().value
 			goto defined
@@ -29,30 +33,30 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 			f = *fp.at(pc.b).boxed()
 			goto defined
 		case opFreeUnbox:
-			f = *fp.at(selfRegister).closure().free[pc.b].boxed()
+			f = *fp.free(pc.b).boxed()
 			goto defined
 		case opSetGlobal:
-			c := pc.k.cell()
-			if !c.plain {
+			if !pc.k.cell().plain {
 				goto slow
 			}
-			c.value = *fp.at(pc.b)
+			pc.k.cell().value = *fp.at(pc.b)
 		case opSetBox:
 			*fp.at(pc.b).boxed() = *fp.at(pc.c)
+		case opSetFreeBox:
+			*fp.free(pc.b).boxed() = *fp.at(pc.c)
 		case opJump:
 			pc = pc.to
-			continue
 		case opLoop:
-			if t.fuel--; t.fuel < 0 {
-				goto slow
-			}
-			pc = pc.to
-			continue
+			goto loop
 		case opTest:
-			holds = !fp.at(pc.b).isFalse()
-			goto branch
+			if fp.at(pc.b).isFalse() != pc.sense {
+				pc = pc.to
+			}
 		case opCall:
 			f = *fp.at(pc.b)
+			goto call
+		case opCallFree:
+			f = fp.free(pc.b)
 			goto call
 		case opCallGlobal:
 			f = pc.k.cell().value
@@ -74,11 +78,23 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 				return
 			}
 			pc, fp = t.pc, t.fp
-			continue
-		case opCons, opBox, opClosure:
-			t.fp, t.pc = fp, pc
-			t.allocate(pc, fp)
+		// These only count what they allocate; the next poll looks at the total.
+		case opCons:
+			t.pc, t.fp, t.allocated, t.fuel = pc, fp, t.allocated+pairSize, t.fuel-1
+			p := new(pair)
 			pc, fp = t.pc, t.fp
+			p.car, p.cdr = *fp.at(pc.b), *fp.at(pc.c)
+			*fp.at(pc.a) = wrap(KindPair, p)
+		case opBox:
+			t.pc, t.fp, t.allocated, t.fuel = pc, fp, t.allocated+slotSize, t.fuel-1
+			box := new(Value)
+			pc, fp = t.pc, t.fp
+			*box, *fp.at(pc.a) = *fp.at(pc.b), wrap(kindBox, box)
+		case opClosure:
+			t.pc, t.fp = pc, fp
+			f = t.closure(as[function](pc.k), fp)
+			pc, fp = t.pc, t.fp
+			*fp.at(pc.a) = f
 		case opAdd:
 			y = fp.at(pc.c)
 			goto add
@@ -116,149 +132,132 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 			y = &pc.k
 			goto remainder
 		case opCar:
-			x := fp.at(pc.b)
-			if !x.is(KindPair) {
+			if x = fp.at(pc.b); !x.is(KindPair) {
 				goto slow
 			}
 			*fp.at(pc.a) = x.pair().car
 		case opCdr:
-			x := fp.at(pc.b)
-			if !x.is(KindPair) {
+			if x = fp.at(pc.b); !x.is(KindPair) {
 				goto slow
 			}
 			*fp.at(pc.a) = x.pair().cdr
 		case opCadr:
-			x := fp.at(pc.b)
-			if !x.is(KindPair) || !x.pair().cdr.is(KindPair) {
+			if x = fp.at(pc.b); !x.is(KindPair) || !x.pair().cdr.is(KindPair) {
 				goto slow
 			}
 			*fp.at(pc.a) = x.pair().cdr.pair().car
 		case opCddr:
-			x := fp.at(pc.b)
-			if !x.is(KindPair) || !x.pair().cdr.is(KindPair) {
+			if x = fp.at(pc.b); !x.is(KindPair) || !x.pair().cdr.is(KindPair) {
 				goto slow
 			}
 			*fp.at(pc.a) = x.pair().cdr.pair().cdr
 		case opSetCar:
-			x := fp.at(pc.b)
-			if !x.is(KindPair) {
+			if x = fp.at(pc.b); !x.is(KindPair) {
 				goto slow
 			}
 			x.pair().car = *fp.at(pc.c)
 		case opSetCdr:
-			x := fp.at(pc.b)
-			if !x.is(KindPair) {
+			if x = fp.at(pc.b); !x.is(KindPair) {
 				goto slow
 			}
 			x.pair().cdr = *fp.at(pc.c)
 		case opVectorRef:
-			y = fp.at(pc.c)
-			goto index
-		case opVectorRefK:
-			y = &pc.k
-			goto index
-		case opVectorSet:
-			x, i := fp.at(pc.b), fp.at(pc.c)
-			if !x.is(KindVector) || !i.isInt() || uint64(i.n) >= uint64(len(x.items())) {
+			if x, y = fp.at(pc.b), fp.at(pc.c); !x.is(KindVector) || !y.isBelow(len(x.items())) {
 				goto slow
 			}
-			x.items()[i.n] = *fp.at(pc.a)
+			*fp.at(pc.a) = x.items()[y.n]
+		case opVectorRefK:
+			if x = fp.at(pc.b); !x.is(KindVector) || !pc.k.isBelow(len(x.items())) {
+				goto slow
+			}
+			*fp.at(pc.a) = x.items()[pc.k.n]
+		case opVectorSet:
+			if x, y = fp.at(pc.b), fp.at(pc.c); !x.is(KindVector) || !y.isBelow(len(x.items())) {
+				goto slow
+			}
+			x.items()[y.n] = *fp.at(pc.a)
 		case opVectorLength:
-			x := fp.at(pc.b)
-			if !x.is(KindVector) {
+			if x = fp.at(pc.b); !x.is(KindVector) {
 				goto slow
 			}
 			*fp.at(pc.a) = fixnum(len(x.items()))
-		case opStringRef:
-			x, i := fp.at(pc.b), fp.at(pc.c)
-			if !x.is(KindString) || !i.isInt() {
+		case opStringLength:
+			if x = fp.at(pc.b); !x.is(KindString) || x.str().count < 0 {
 				goto slow
 			}
-			c := x.str().quickChar(i.n)
+			*fp.at(pc.a) = Int(int64(x.str().count))
+		case opStringRef:
+			if x, y = fp.at(pc.b), fp.at(pc.c); !x.is(KindString) || !y.isInt() {
+				goto slow
+			}
+			c := x.str().quickChar(y.n)
 			if c < 0 {
 				goto slow
 			}
-			*fp.at(pc.a) = Char(c)
-		case opByteRef:
-			x, i := fp.at(pc.b), fp.at(pc.c)
-			if !x.is(KindBytevector) || !i.isInt() || uint64(i.n) >= uint64(len(x.bytes())) {
+			*fp.at(pc.a) = char(c)
+		case opCharCode:
+			if x = fp.at(pc.b); !x.isChar() {
 				goto slow
 			}
-			*fp.at(pc.a) = Int(int64(x.bytes()[i.n]))
+			*fp.at(pc.a) = Int(x.n)
+		case opByteRef:
+			if x, y = fp.at(pc.b), fp.at(pc.c); !x.is(KindBytevector) || !y.isBelow(len(x.bytes())) {
+				goto slow
+			}
+			*fp.at(pc.a) = Int(int64(x.bytes()[y.n]))
 		case opField:
-			x := fp.at(pc.b)
-			if !x.isRecordOf(pc.k) {
+			if x = fp.at(pc.b); !x.isRecordOf(pc.k) {
 				goto slow
 			}
 			*fp.at(pc.a) = x.record().fields[pc.c]
 		case opSetField:
-			x := fp.at(pc.b)
-			if !x.isRecordOf(pc.k) {
+			if x = fp.at(pc.b); !x.isRecordOf(pc.k) {
 				goto slow
 			}
 			x.record().fields[pc.c] = *fp.at(pc.a)
-		case opLess:
+		case opCompare:
 			y = fp.at(pc.c)
-			goto less
-		case opLessK:
+			goto compare
+		case opCompareK:
 			y = &pc.k
-			goto less
-		case opGreater:
-			y = fp.at(pc.c)
-			goto greater
-		case opGreaterK:
-			y = &pc.k
-			goto greater
-		case opLessEqual:
-			y = fp.at(pc.c)
-			goto lessEqual
-		case opLessEqualK:
-			y = &pc.k
-			goto lessEqual
-		case opGreaterEqual:
-			y = fp.at(pc.c)
-			goto greaterEqual
-		case opGreaterEqualK:
-			y = &pc.k
-			goto greaterEqual
-		case opNumberEqual:
-			y = fp.at(pc.c)
-			goto numberEqual
-		case opNumberEqualK:
-			y = &pc.k
-			goto numberEqual
+			goto compare
 		case opEqv:
 			y = fp.at(pc.c)
 			goto same
 		case opEqvK:
 			y = &pc.k
 			goto same
-		case opCharEqual:
+		case opCompareChars:
 			y = fp.at(pc.c)
-			goto charEqual
-		case opCharEqualK:
+			goto compareChars
+		case opCompareCharsK:
 			y = &pc.k
-			goto charEqual
-		case opZero:
-			x := fp.at(pc.b)
-			if !x.isInt() {
+			goto compareChars
+		case opSign:
+			if x = fp.at(pc.b); !x.isInt() {
 				goto slow
 			}
-			holds = x.n == 0
+			holds = pc.accepts.holds(x.n >= 0, x.n > 0)
+			goto branch
+		case opParity:
+			if x = fp.at(pc.b); !x.isInt() {
+				goto slow
+			}
+			holds = x.n&1 == int64(pc.c)
 			goto branch
 		case opNot:
 			holds = fp.at(pc.b).isFalse()
 			goto branch
 		case opIsKind:
-			holds = fp.at(pc.b).is(Kind(pc.c))
-			goto branch
+			if fp.at(pc.b).is(Kind(pc.c)) == pc.sense {
+				pc = pc.to
+			}
 		case opIsRecord:
 			holds = fp.at(pc.b).isRecordOf(pc.k)
 			goto branch
 		default:
 			goto slow
 		}
-		pc = pc.next()
 		continue
 
 	defined:
@@ -266,7 +265,6 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 			goto slow
 		}
 		*fp.at(pc.a) = f
-		pc = pc.next()
 		continue
 
 	call:
@@ -278,155 +276,128 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 		if f.is(kindClosure) {
 			if fn := f.closure().fn; fn.argc == pc.argc && t.fuel >= 0 && fp.address()+uintptr(fn.size) < t.stackEnd {
 				pc = fn.entry
-				continue
+				goto test
 			}
 		}
-		t.pc, t.fp, t.argc = pc, fp, int(pc.argc)
-		if !f.is(kindPrimitive) || t.fuel < 0 {
+		t.pc, t.fp, t.argc, t.mark = pc, fp, int(pc.argc), t.allocated
+		if !f.is(kindPrimitive) || t.fuel < 0 || !as[primitive](f).takes(t.argc) {
 			t.dispatch()
 			pc, fp = t.pc, t.fp
 			continue
 		}
-		f = t.runPrimitive(as[primitive](f))
+		f = as[primitive](f).run(t, fp.arguments(t.argc))
 		fp = t.fp
 	leave:
-		{
-			slot := fp.at(returnRegister)
-			pc, fp = slot.caller().next(), fp.shift(-slot.n)
-			*slot = f
-		}
+		x = fp.at(returnRegister)
+		pc, fp = x.caller(), fp.shift(-x.n)
+		*x = f
 		continue
 
 	add:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
+		if x = fp.at(pc.b); bothInts(x, y) {
 			sum := x.n + y.n
 			if (sum^x.n)&(sum^y.n) < 0 {
 				goto slow
 			}
 			*fp.at(pc.a) = Int(sum)
-		} else if x.isFloat() && y.isFloat() {
-			*fp.at(pc.a) = flonum(x.flonum() + y.flonum())
+		} else if bothFloats(x, y) {
+			*fp.at(pc.a) = flonum(floatAt(x) + floatAt(y))
+		} else if a, b, ok := mixed(x, y); ok {
+			*fp.at(pc.a) = flonum(a + b)
 		} else {
 			goto slow
 		}
+		if pc.next().op != opLoop {
+			continue
+		}
 		pc = pc.next()
-		continue
+	loop:
+		if t.fuel--; t.fuel < 0 {
+			goto slow
+		}
+		pc = pc.to
+	test: // loops and procedures mostly start with one
+		if pc.next().op == opCompare {
+			pc = pc.next()
+			y = fp.at(pc.c)
+		} else if pc.next().op == opCompareK {
+			pc = pc.next()
+			y = &pc.k
+		} else {
+			continue
+		}
+	compare:
+		if x = fp.at(pc.b); bothInts(x, y) {
+			if pc.accepts.holds(x.n >= y.n, x.n > y.n) == pc.sense {
+				pc = pc.to
+			}
+			continue
+		}
+		if a, b := floatAt(x), floatAt(y); bothFloats(x, y) && (a < b || a >= b) {
+			holds = pc.accepts.holds(a >= b, a > b)
+			goto branch
+		}
+		goto slow
 
 	subtract:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
+		if x = fp.at(pc.b); bothInts(x, y) {
 			difference := x.n - y.n
 			if (difference^x.n)&(x.n^y.n) < 0 {
 				goto slow
 			}
 			*fp.at(pc.a) = Int(difference)
-		} else if x.isFloat() && y.isFloat() {
-			*fp.at(pc.a) = flonum(x.flonum() - y.flonum())
+		} else if bothFloats(x, y) {
+			*fp.at(pc.a) = flonum(floatAt(x) - floatAt(y))
+		} else if a, b, ok := mixed(x, y); ok {
+			*fp.at(pc.a) = flonum(a - b)
 		} else {
 			goto slow
 		}
-		pc = pc.next()
 		continue
 
 	multiply:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
+		if x = fp.at(pc.b); bothInts(x, y) {
 			product, fits := multiplyInts(x.n, y.n)
 			if !fits {
 				goto slow
 			}
 			*fp.at(pc.a) = Int(product)
-		} else if x.isFloat() && y.isFloat() {
-			*fp.at(pc.a) = flonum(x.flonum() * y.flonum())
+		} else if bothFloats(x, y) {
+			*fp.at(pc.a) = flonum(floatAt(x) * floatAt(y))
+		} else if a, b, ok := mixed(x, y); ok {
+			*fp.at(pc.a) = flonum(a * b)
 		} else {
 			goto slow
 		}
-		pc = pc.next()
 		continue
 
 	divide:
-		if x := fp.at(pc.b); x.isFloat() && y.isFloat() {
-			*fp.at(pc.a) = flonum(x.flonum() / y.flonum())
-			pc = pc.next()
-			continue
+		if x = fp.at(pc.b); bothFloats(x, y) {
+			*fp.at(pc.a) = flonum(floatAt(x) / floatAt(y))
+		} else if a, b, ok := mixed(x, y); ok {
+			*fp.at(pc.a) = flonum(a / b)
+		} else {
+			goto slow
 		}
-		goto slow
+		continue
 
 	quotient:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() && y.n > 0 {
+		if x = fp.at(pc.b); bothInts(x, y) && y.n > 0 {
 			*fp.at(pc.a) = Int(x.n / y.n)
-			pc = pc.next()
 			continue
 		}
 		goto slow
 
 	remainder: // which is the modulo too, when nothing is negative
-		if x := fp.at(pc.b); x.isInt() && y.isInt() && x.n >= 0 && y.n > 0 {
+		if x = fp.at(pc.b); bothInts(x, y) && x.n >= 0 && y.n > 0 {
 			*fp.at(pc.a) = Int(int64(uint64(x.n) % uint64(y.n)))
-			pc = pc.next()
 			continue
 		}
 		goto slow
 
-	index:
-		if x := fp.at(pc.b); x.is(KindVector) && y.isInt() && uint64(y.n) < uint64(len(x.items())) {
-			*fp.at(pc.a) = x.items()[y.n]
-			pc = pc.next()
-			continue
-		}
-		goto slow
-
-	less:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
-			holds = x.n < y.n
-		} else if x.isFloat() && y.isFloat() {
-			holds = x.flonum() < y.flonum()
-		} else {
-			goto slow
-		}
-		goto branch
-
-	greater:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
-			holds = x.n > y.n
-		} else if x.isFloat() && y.isFloat() {
-			holds = x.flonum() > y.flonum()
-		} else {
-			goto slow
-		}
-		goto branch
-
-	lessEqual:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
-			holds = x.n <= y.n
-		} else if x.isFloat() && y.isFloat() {
-			holds = x.flonum() <= y.flonum()
-		} else {
-			goto slow
-		}
-		goto branch
-
-	greaterEqual:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
-			holds = x.n >= y.n
-		} else if x.isFloat() && y.isFloat() {
-			holds = x.flonum() >= y.flonum()
-		} else {
-			goto slow
-		}
-		goto branch
-
-	numberEqual:
-		if x := fp.at(pc.b); x.isInt() && y.isInt() {
-			holds = x.n == y.n
-		} else if x.isFloat() && y.isFloat() {
-			holds = x.flonum() == y.flonum()
-		} else {
-			goto slow
-		}
-		goto branch
-
-	charEqual:
-		if x := fp.at(pc.b); x.isChar() && y.isChar() {
-			holds = x.n == y.n
+	compareChars:
+		if x = fp.at(pc.b); x.isChar() && y.isChar() {
+			holds = pc.accepts.holds(x.n >= y.n, x.n > y.n)
 			goto branch
 		}
 		goto slow
@@ -439,8 +410,6 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 	branch:
 		if holds == pc.sense {
 			pc = pc.to
-		} else {
-			pc = pc.next()
 		}
 		continue
 
@@ -451,87 +420,19 @@ func (t *thread) execute() { //nolint:gocyclo,funlen,maintidx // one switch is w
 	}
 }
 
+func bothInts(x, y *Value) bool { return x.address()|y.address() == 0 }
+
+func bothFloats(x, y *Value) bool { return x.isFloat() && y.p == x.p }
+
+// mixed converts a float and an integer, in either order.
+func mixed(x, y *Value) (a, b float64, ok bool) {
+	if x.isInt() {
+		return float64(x.n), floatAt(y), y.isFloat()
+	}
+	return floatAt(x), float64(y.n), x.isFloat() && y.isInt()
+}
+
 func multiplyInts(x, y int64) (product int64, fits bool) {
 	high, low := bits.Mul64(uint64(x), uint64(y))
 	return int64(low), int64(high)-x>>63&y-y>>63&x == int64(low)>>63
-}
-
-// allocate runs the instructions that make an object. They only count their
-// bytes; the next poll looks at the total.
-func (t *thread) allocate(pc *instr, fp frame) {
-	switch pc.op {
-	case opCons:
-		t.allocated += pairSize
-		*fp.at(pc.a) = Cons(*fp.at(pc.b), *fp.at(pc.c))
-	case opBox:
-		t.allocated += slotSize
-		box := *fp.at(pc.b)
-		*fp.at(pc.a) = wrap(kindBox, &box)
-	default:
-		fn := as[function](pc.k)
-		t.allocated += closureSize + slotSize*int64(len(fn.captures))
-		*fp.at(pc.a) = newClosure(fn, fp)
-	}
-	t.fuel--
-}
-
-// slowStep runs the current instruction in the cases that execute leaves out.
-func (t *thread) slowStep() {
-	pc, fp := t.pc, t.fp
-	// What goes wrong is raised from a frame above this one.
-	above := pc.origin.fn.size - spareSlots*slotSize
-	t.fp, t.argc, t.mark = fp.shift(int64(above)), 0, t.allocated
-	*t.fp.at(returnRegister) = returnSlot(pc, int64(above))
-	next := pc.next()
-	switch pc.op {
-	case opLoop:
-		t.poll()
-		next = pc.to
-	case opGlobal:
-		panic(t.unbound(pc))
-	case opUnbox, opFreeUnbox:
-		panic(failf("%s is used before its definition has run", pc.k))
-	case opSetGlobal, opDefine:
-		if pc.op == opSetGlobal && pc.k.cell().value == undefined {
-			panic(t.unbound(pc))
-		}
-		pc.k.cell().set(*fp.at(pc.b))
-	case opRecapture:
-		fp.at(pc.b).closure().capture(fp)
-	default:
-		switch result := t.runInlined(pc, fp); {
-		case pc.op.branches():
-			if result.Truthy() == pc.sense {
-				next = pc.to
-			}
-		case !as[primitive](pc.origin.prim).inline.effect:
-			*fp.at(pc.a) = result
-		}
-	}
-	t.pc, t.fp = next, fp
-}
-
-// spareSlots end every frame, and hold the call that slowStep makes.
-const spareSlots = 5
-
-// runInlined calls the primitive that an instruction stands for.
-func (t *thread) runInlined(pc *instr, fp frame) Value {
-	p := as[primitive](pc.origin.prim)
-	*t.fp.at(selfRegister), t.argc = pc.origin.prim, p.inline.operands
-	a := t.fp.arguments(t.argc)
-	a[0] = *fp.at(pc.b)
-	switch {
-	case len(a) == 1:
-	case len(a) == 3:
-		a[1], a[2] = *fp.at(pc.c), *fp.at(pc.a)
-	case pc.op == opSetField:
-		a[1] = *fp.at(pc.a)
-	case pc.origin.swapped:
-		a[0], a[1] = pc.k, a[0]
-	case pc.op != p.inline.op:
-		a[1] = pc.k
-	default:
-		a[1] = *fp.at(pc.c)
-	}
-	return t.runPrimitive(p)
 }

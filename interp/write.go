@@ -33,10 +33,7 @@ func (v Value) clipped(style style, limit int) (string, bool) {
 	whole := true
 	p := printer{t: unmetered(), style: style, limit: limit, out: func(text string) bool {
 		if room := limit - b.Len(); limit > 0 && len(text) > room {
-			for room > 0 && !utf8.RuneStart(text[room]) {
-				room--
-			}
-			text, whole = text[:room], false
+			text, whole = text[:charBoundary(text, room)], false
 		}
 		b.WriteString(text)
 		return whole
@@ -323,6 +320,10 @@ func (p *printer) quoted(text string, quote rune) {
 
 // show adds a value to a text.
 func (b *textBuilder) show(v Value, style style) {
+	if style == styleDisplay && v.is(KindString) {
+		b.add(v.str().text())
+		return
+	}
 	p := printer{t: b.t, style: style, out: func(text string) bool { b.add(text); return true }}
 	p.print(v)
 }

@@ -1,32 +1,29 @@
 ;;; Control, and the dynamic environment.
 ;;;
-;;; A thread is always in an extent, (wind handlers . parameters), which nothing
-;;; changes; entering another replaces it. A wind is #f, or for the innermost
-;;; dynamic-wind a vector of its depth, its two thunks and the extent outside it.
-
-(define (%with-handlers extent handlers) (cons (car extent) (cons handlers (cddr extent))))
+;;; A thread is always in an extent (see extent.go). Its wind is #f, or for the
+;;; innermost dynamic-wind a vector of its depth, its two thunks and the extent
+;;; outside it.
 
 (define (%wind-depth wind) (if wind (vector-ref wind 0) 0))
 
-(define (%within extent thunk)
-  (let ((outside (%extent)))
-    (%enter! extent)
-    (let ((result (thunk)))
-      (%enter! outside)
-      result)))
+;; Calls a thunk, then goes back to an extent.
+(define (%then-enter outside thunk)
+  (let ((result (thunk)))
+    (%enter! outside)
+    result))
 
 (define (dynamic-wind before thunk after)
   (unless (procedure? after) (%wrong 3 after "a procedure"))
   (before)
-  (let* ((outside (%extent))
-         (wind (vector (+ (%wind-depth (car outside)) 1) before after outside))
-         (result (%within (cons wind (cdr outside)) thunk)))
+  (let* ((here (%extent))
+         (wind (vector (+ (%wind-depth (%wind here)) 1) before after here))
+         (result (%then-enter (%enter-wind! wind) thunk)))
     (after)
     result))
 
 ;; Goes to an extent, running the thunks of the winds that it leaves and enters.
 (define (%travel target)
-  (let ((from (car (%extent))) (to (car target)))
+  (let ((from (%wind (%extent))) (to (%wind target)))
     (cond ((eq? from to) (%enter! target))
           ((>= (%wind-depth from) (%wind-depth to))
            (%enter! (vector-ref from 3))
@@ -45,18 +42,33 @@
 
 (define (with-exception-handler handler thunk)
   (unless (procedure? handler) (%wrong 1 handler "a procedure"))
-  (let ((outside (%extent)))
-    (%within (%with-handlers outside (cons handler (cadr outside))) thunk)))
+  (%then-enter (%enter-handler! handler) thunk))
+
+;; A guard's handler gives a thunk that runs the clause that applies, or #f.
+;; Asking it before leaving the raise's frames means that no continuation need be
+;; captured, for either outcome.
+(define (%guard body choose)
+  (let* ((outside (%enter-guard! choose)) (result (body)))
+    (%enter! outside)
+    result))
 
 ;; Calls the innermost handler, and stays in the extent that it ran in.
 (define (%handle object)
-  (let* ((here (%extent)) (handlers (cadr here)))
-    (when (null? handlers)
-      (let ((fail (%report object)))
-        (%travel (%root-extent))
-        (fail)))
-    (%enter! (%with-handlers here (cdr handlers)))
-    ((car handlers) object)))
+  (let* ((here (%extent)) (handler (%handler here)) (depth (%guard-depth here)))
+    (cond ((not handler)
+           (let ((fail (%report object)))
+             (%travel (%root-extent))
+             (fail)))
+          (depth
+           (%travel (%outside-handler here))
+           (let ((clause (handler object)))
+             (when clause (%unwind depth clause)))
+           (%travel here)
+           (%leave-handler!)
+           (%handle object))
+          (else
+           (%leave-handler!)
+           (handler object)))))
 
 (define (raise-continuable object)
   (let* ((here (%extent)) (result (%handle object)))
@@ -67,34 +79,14 @@
   (%handle object)
   (error "a handler returned from an error, which cannot go on; to recover, use guard:" object))
 
-;; Choosing a clause before leaving the raise's frames means that no
-;; continuation need be captured, for either outcome.
-(define (%guard body choose)
-  (let* ((depth (%depth))
-         (outside (%extent))
-         (handler (lambda (object)
-                    (let ((inside (%extent)))
-                      (%travel outside)
-                      (let ((clause (choose object)))
-                        (when clause (%unwind depth clause))
-                        (%travel inside)
-                        (raise-continuable object))))))
-    (%enter! (%with-handlers outside (cons handler (cadr outside))))
-    (let ((result (body)))
-      (%enter! outside)
-      result)))
-
 (define (make-parameter value (convert #f))
   (%parameter (if convert (convert value) value) convert))
 
 (define (%parameterize bindings body)
-  (let ((here (%extent)))
-    (let bind ((bindings bindings) (parameters (cddr here)))
-      (if (null? bindings)
-          (%within (cons (car here) (cons (cadr here) parameters)) body)
-          (let* ((binding (car bindings)) (convert (%converter (car binding))))
-            (bind (cdr bindings)
-                  (cons (if convert (cons (car binding) (convert (cdr binding))) binding) parameters)))))))
+  (do ((rest bindings (cdr rest))) ((null? rest))
+    (let ((convert (%converter (caar rest))))
+      (when convert (set-cdr! (car rest) (convert (cdar rest))))))
+  (%then-enter (%enter-parameters! bindings) body))
 
 (define (make-promise value) (if (promise? value) value (%promise (cons #t value))))
 

@@ -43,10 +43,6 @@
   (syntax-rules ()
     ((case-lambda (formals body ...) ...) (%case-lambda (lambda formals body ...) ...))))
 
-(define-syntax receive
-  (syntax-rules ()
-    ((receive formals producer body ...) (%apply-values (lambda formals body ...) producer))))
-
 (define-syntax let*-values
   (syntax-rules ()
     ((let*-values ((formals producer) binding ...) body ...)
@@ -57,7 +53,8 @@
 ;; the producers have run.
 (define-syntax let-values
   (syntax-rules ()
-    ((let-values ((formals producer) ...) body ...) (%let-values ((formals producer) ...) () body ...))))
+    ((let-values ((formals producer)) body ...) (receive formals producer body ...))
+    ((_ ((formals producer) ...) body ...) (%let-values ((formals producer) ...) () body ...))))
 
 (define-syntax %let-values
   (syntax-rules ()

@@ -1,0 +1,4 @@
+// Command empty is the floor for start-up time.
+package main
+
+func main() {}

@@ -1,0 +1,13 @@
+;; Closures that assign the variables they capture.
+(define (make-account balance)
+  (let ((count 0))
+    (lambda (amount)
+      (set! count (+ count 1))
+      (set! balance (+ balance amount count))
+      balance)))
+(define (run n)
+  (let ((total 0))
+    (do ((i 0 (+ i 1))) ((= i n) total)
+      (let ((deposit! (make-account i)))
+        (do ((j 0 (+ j 1))) ((= j 10)) (set! total (+ total (deposit! j))))))))
+(display (run 300000)) (newline)

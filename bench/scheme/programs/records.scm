@@ -1,0 +1,11 @@
+;; Records: particles that bounce, with a new vector at each step.
+(define-record-type vec (make-vec x y) vec? (x vec-x) (y vec-y))
+(define-record-type particle (make-particle at speed) particle? (at at set-at!) (speed speed set-speed!))
+(define (add a b) (make-vec (+ (vec-x a) (vec-x b)) (+ (vec-y a) (vec-y b))))
+(define (step! p)
+  (set-at! p (add (at p) (speed p)))
+  (when (or (< (vec-x (at p)) 0) (> (vec-x (at p)) 1000))
+    (set-speed! p (make-vec (- (vec-x (speed p))) (vec-y (speed p))))))
+(define particles (map (lambda (i) (make-particle (make-vec i 0) (make-vec (+ 1 (modulo i 7)) 1))) (iota 1000)))
+(do ((k 0 (+ k 1))) ((= k 1000)) (for-each step! particles))
+(display (fold (lambda (p sum) (+ sum (vec-x (at p)) (vec-y (at p)))) 0 particles)) (newline)
