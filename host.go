@@ -146,7 +146,7 @@ func (h *Host) Eval(ctx context.Context, name, source string) (interp.Value, err
 }
 
 // EvalForm is [Host.Eval] for a form from [interp.Read].
-func (h *Host) EvalForm(ctx context.Context, form interp.Value) (interp.Value, error) {
+func (h *Host) EvalForm(ctx context.Context, form interp.Form) (interp.Value, error) {
 	return h.evaluate(ctx, func(ctx context.Context) (interp.Value, error) { return h.in.EvalForm(ctx, form) })
 }
 

@@ -27,7 +27,7 @@ func (a args) str(i int) *str        { return a.of(i, KindString).str() }
 func (a args) text(i int) string     { return a.str(i).text() }
 func (a args) vector(i int) []Value  { return a.of(i, KindVector).items() }
 func (a args) bytes(i int) []byte    { return a.of(i, KindBytevector).bytes() }
-func (a args) table(i int) *table    { return as[table](a.of(i, KindTable)) }
+func (a args) table(i int) *table    { return as[table](a.of(i, KindTable)) } //nolint:unparam // like its siblings
 func (a args) number(i int) Value    { return a.satisfying(i, Value.isNumber, "a number") }
 func (a args) integer(i int) Value   { return a.satisfying(i, Value.isInteger, "an integer") }
 func (a args) float(i int) float64   { return toFloat(a.number(i)) }
@@ -57,7 +57,7 @@ func (a args) between(i, least, most int) int {
 	return int(a[i].n)
 }
 
-func (a args) index(i, length int) int {
+func (a args) index(i, length int) int { //nolint:unparam // like its siblings
 	if !a[i].isBelow(length) {
 		panic(a.wrong(i, fmt.Sprintf("an index below %d", length)))
 	}

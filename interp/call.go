@@ -38,6 +38,9 @@ func (t *thread) dispatch() {
 		case kindUndefined:
 			panic(t.unbound(t.pc))
 		default:
+			if t.pc != nil && t.pc.origin.fn.builtin && !isHidden(t.pc.origin.fn.name) {
+				panic(wrongArgument{-1, f, "a procedure"}.condition(t.pc.origin.fn.name))
+			}
 			panic(failf("%s is %s, not a procedure, so it cannot be called", brief(f), f.Kind()))
 		}
 	}

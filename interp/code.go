@@ -25,9 +25,9 @@ type instr struct {
 type origin struct {
 	fn      *function
 	at      position
-	prim    Value  // the primitive that the instruction stands for
-	swapped bool   // its operands are in the other order than the primitive's
-	scope   *scope // around a reference to a name that was not yet defined
+	prim    Value    // the primitive that the instruction stands for
+	swapped bool     // its operands are in the other order than the primitive's
+	locals  []string // the names around a reference to a name that was not yet defined
 }
 
 type opcode uint8

@@ -222,7 +222,7 @@ func (c *compiler) expr(n *node, dst register) {
 	case nodeLocal:
 		c.local(n.variable, dst)
 	case nodeGlobal:
-		c.produce(instr{op: opGlobal, k: wrap(kindCell, n.cell)}, dst).scope = n.scope
+		c.produce(instr{op: opGlobal, k: wrap(kindCell, n.cell)}, dst).locals = n.locals
 	case nodeSetLocal:
 		i := instr{op: opSetBox, c: c.operand(n.kids[0]), b: c.locate(n.variable)}
 		if i.b < 0 {
@@ -235,7 +235,7 @@ func (c *compiler) expr(n *node, dst register) {
 		if n.kind == nodeDefine {
 			i.op = opDefine
 		}
-		c.emit(i).scope = n.scope
+		c.emit(i).locals = n.locals
 		c.constant(Unspecified, dst)
 	case nodeIf:
 		var otherwise, end label

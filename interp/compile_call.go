@@ -66,7 +66,7 @@ func (c *compiler) emitCall(i instr, operator *node) {
 		return
 	}
 	i.op, i.k = i.op+1, wrap(kindCell, operator.cell)
-	c.emit(i).scope = operator.scope
+	c.emit(i).locals = operator.locals
 }
 
 func (c *compiler) tailCall(operator *node, operands []*node) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -118,7 +119,7 @@ func (w wrongArgument) condition(name string) *condition {
 // procedure of the prelude, that procedure.
 func (t *thread) primitiveName() (name string, direct bool) {
 	if t.stack == nil {
-		return "read", true // the only work outside an interpreter that can fail so
+		return "interp", true
 	}
 	if f := *t.fp.at(selfRegister); f.is(kindPrimitive) || f.is(kindControl) {
 		name = as[primitive](f).name
@@ -172,7 +173,7 @@ func (t *thread) unbound(pc *instr) *condition {
 		c.message = "this Scheme has no complex numbers, such as " + brief(cell.name)
 	} else if known := base().cells[name]; known != nil && known.trusted && t.in.sandboxed {
 		c.message += ": it is not available in a sandbox"
-	} else if near := t.nearest(name, append(pc.origin.scope.localNames(), cell.home.names()...)); near != "" {
+	} else if near := t.nearest(name, slices.Concat(pc.origin.locals, cell.home.names())); near != "" {
 		c.message += "; did you mean " + near + "?"
 	}
 	return c

@@ -158,6 +158,17 @@ func (e *exporter) export(v Value, depth int) any {
 	return array
 }
 
+// MarshalJSON returns what json->string would, which keeps the order of keys.
+func (v Value) MarshalJSON() (text []byte, err error) {
+	if _, err := v.Export(); err != nil { // which bounds its size
+		return nil, err
+	}
+	w := jsonWriter{textBuilder: textBuilder{t: unmetered()}}
+	defer w.t.recoverInto(&err)
+	w.write(v, 0)
+	return []byte(w.text.String()), nil
+}
+
 // Decode stores v in what target points to, as [json.Unmarshal] would store its
 // JSON. A *Value gets v itself, and an *any what [Value.Export] returns.
 func (v Value) Decode(target any) error {

@@ -2,6 +2,7 @@ package interp_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -180,6 +181,16 @@ func TestExport(t *testing.T) {
 		if _, err := mustEval(t, in, source).Export(); err == nil {
 			t.Errorf("%s was exported", source)
 		}
+	}
+}
+
+func TestMarshalJSON(t *testing.T) {
+	in := sandbox(interp.Limits{})
+	if text, err := json.Marshal(mustEval(t, in, `'((z . 1) (a "b"))`)); string(text) != `{"z":1,"a":["b"]}` {
+		t.Errorf("got %s, %v", text, err)
+	}
+	if text, err := json.Marshal(mustEval(t, in, `+nan.0`)); err == nil {
+		t.Errorf("got %s", text)
 	}
 }
 

@@ -141,8 +141,10 @@ func (s *scope) bind(id Value, m meaning) {
 	s.names[id] = m
 }
 
+// localNames returns some of the nearest, for "did you mean".
 func (s *scope) localNames() (names []string) {
-	for ; s != nil; s = s.parent {
+	const most = 32
+	for i := 0; s != nil && i < most && len(names)+len(s.names) <= most; s, i = s.parent, i+1 {
 		start := len(names)
 		for id := range s.names {
 			if id.is(KindSymbol) {

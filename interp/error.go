@@ -70,7 +70,7 @@ func (e *Error) Error() string {
 	if e.Line == 0 {
 		return e.Message
 	}
-	return e.Position.String() + ": " + e.Message
+	return e.String() + ": " + e.Message
 }
 
 // Unwrap returns the Go error behind e, if any.
@@ -90,7 +90,7 @@ func (e *Error) Report() string {
 	for _, frame := range e.Backtrace {
 		b.WriteString("\n  in " + frame.Procedure)
 		if frame.Line > 0 {
-			b.WriteString(" at " + frame.Position.String())
+			b.WriteString(" at " + frame.String())
 		}
 		if frame.Repeats > 0 {
 			fmt.Fprintf(&b, " (%d times)", frame.Repeats+1)
@@ -156,7 +156,7 @@ func (t *thread) report(object Value) *Error {
 func (t *thread) failure(cause any) error {
 	switch cause := cause.(type) {
 	case *Error, *ExitError, *escape:
-		return cause.(error) //nolint:forcetypeassert,errcheck // each of them is one
+		return cause.(error) //nolint:errcheck // each of them is one
 	case raised:
 		return t.report(cause.value)
 	case halt:

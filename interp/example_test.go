@@ -75,12 +75,12 @@ func ExampleFunc() {
 }
 
 func ExampleError_Report() {
-	_, err := interp.New(interp.Options{}).EvalSource(context.Background(), "rules.scm", `(display (lenght '(1 2)))`)
+	_, err := interp.New(interp.Options{}).EvalSource(context.Background(), "rules.scm", `(display (revrse '(1 2)))`)
 	if e, ok := errors.AsType[*interp.Error](err); ok {
 		fmt.Println(e.Report())
 	}
 	// Output:
-	// rules.scm:1:10: unbound variable lenght; did you mean length?
-	//     (display (lenght '(1 2)))
+	// rules.scm:1:10: unbound variable revrse; did you mean reverse?
+	//     (display (revrse '(1 2)))
 	//              ^
 }

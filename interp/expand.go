@@ -36,6 +36,7 @@ type syntax struct {
 
 	rules      *rules
 	definition Value
+	size       int // of the rules, in bytes
 }
 
 // first returns the car of f, which is a pair.
@@ -224,7 +225,7 @@ func (x *expander) reference(f form, s *scope) *node {
 	}
 	n := &node{kind: nodeGlobal, cell: m.cell, at: f.at}
 	if m.cell.value == undefined {
-		n.scope = s
+		n.locals = s.localNames()
 	}
 	return n
 }

@@ -17,7 +17,7 @@ type handlers struct {
 
 func (e *extent) value() Value { return wrap(kindExtent, e) }
 
-func (a args) extent(i int) *extent { return as[extent](a.of(i, kindExtent)) }
+func (a args) extent() *extent { return as[extent](a.of(0, kindExtent)) }
 
 // enterCopy moves to a copy of the current extent, for the caller to adjust, and
 // returns the one that it left.
@@ -30,17 +30,17 @@ func (t *thread) enterCopy() (outside *extent) {
 func addExtents(r *registry) {
 	r.add("%extent", 0, 0, func(t *thread, _ args) Value { return t.extent.value() })
 	r.add("%root-extent", 0, 0, func(t *thread, _ args) Value { return t.rootExtent.value() })
-	r.add("%wind", 1, 1, func(_ *thread, a args) Value { return a.extent(0).wind })
-	r.add("%handler", 1, 1, func(_ *thread, a args) Value { return a.extent(0).handler })
-	r.add("%outside-handler", 1, 1, func(_ *thread, a args) Value { return a.extent(0).outside.value() })
+	r.add("%wind", 1, 1, func(_ *thread, a args) Value { return a.extent().wind })
+	r.add("%handler", 1, 1, func(_ *thread, a args) Value { return a.extent().handler })
+	r.add("%outside-handler", 1, 1, func(_ *thread, a args) Value { return a.extent().outside.value() })
 	r.add("%guard-depth", 1, 1, func(_ *thread, a args) Value {
-		if depth := a.extent(0).depth; depth >= 0 {
+		if depth := a.extent().depth; depth >= 0 {
 			return fixnum(depth)
 		}
 		return Bool(false)
 	})
 	r.add("%enter!", 1, 1, func(t *thread, a args) Value {
-		t.extent = a.extent(0)
+		t.extent = a.extent()
 		return Unspecified
 	})
 

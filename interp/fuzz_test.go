@@ -23,7 +23,8 @@ func schemeTestForms(f *testing.F) (sources []string) {
 		if err = errors.Join(readErr, err); err != nil {
 			f.Fatal(err)
 		}
-		for _, form := range forms {
+		for _, each := range forms {
+			form := each.Datum
 			if parts, _ := form.List(); parts[0] == interp.Symbol("check") || parts[0] == interp.Symbol("fails") {
 				form = parts[1]
 			}

@@ -21,7 +21,8 @@ type Options struct {
 }
 
 // An Interp is a Scheme top level. Its methods may be called from any goroutine;
-// evaluations take turns, except while one is in [Call.Wait].
+// evaluations take turns, except while one is in [Call.Wait]. So a native
+// procedure that calls them outside Wait would wait for itself.
 type Interp struct {
 	options   Options
 	sandboxed bool
@@ -110,9 +111,18 @@ func (in *Interp) Load(ctx context.Context, path string) (Value, error) {
 	})
 }
 
-// EvalForm evaluates a datum as code.
-func (in *Interp) EvalForm(ctx context.Context, code Value) (Value, error) {
-	return in.run(ctx, func(t *thread) Value { return t.evalAll(&expander{t: t}, []form{{v: code}}, in.env) })
+// A Form is a datum to evaluate. One from [Read] knows where it stands in its text.
+type Form struct {
+	Datum  Value
+	at     position
+	places map[*pair]position
+}
+
+// EvalForm evaluates one form.
+func (in *Interp) EvalForm(ctx context.Context, f Form) (Value, error) {
+	return in.run(ctx, func(t *thread) Value {
+		return t.evalAll(&expander{t: t, places: f.places}, []form{{f.Datum, f.at}}, in.env)
+	})
 }
 
 // Call calls a procedure of this interpreter.
@@ -187,17 +197,13 @@ func (in *Interp) Close() error {
 	return errors.Join(errs...)
 }
 
-// Read returns the data in a text. The error matches [ErrIncomplete] if more
+// Read returns the forms in a text. The error matches [ErrIncomplete] if more
 // text could mend it.
-func Read(name, text string) (data []Value, err error) {
-	t := unmetered()
-	defer func() {
-		if cause := recover(); cause != nil {
-			data, err = nil, t.failure(cause)
-		}
-	}()
-	for _, f := range (&expander{t: t}).read(&source{name, text}, false) {
-		data = append(data, f.v)
+func Read(name, text string) (forms []Form, err error) {
+	x := &expander{t: unmetered()}
+	defer x.t.recoverInto(&err)
+	for _, f := range x.read(&source{name, text}, false) {
+		forms = append(forms, Form{f.v, f.at, x.places})
 	}
-	return data, nil
+	return forms, nil
 }

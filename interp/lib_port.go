@@ -150,7 +150,8 @@ func readLine(t *thread, a args) Value {
 }
 
 func (t *thread) readAll(in *input) string {
-	for t.more(in) { //nolint:revive // more does the work
+	for in.stream != nil {
+		t.more(in)
 	}
 	text := in.text[in.pos:]
 	in.pos = len(in.text)

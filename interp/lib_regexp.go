@@ -52,7 +52,9 @@ func (t *thread) pattern(a args) *pattern {
 	if len(t.in.regexps)%32 == 0 {
 		t.in.regexps = regexpCache{}
 	}
-	t.in.regexps[text] = p
+	if size < maxPatternSize/10 { // the cache is not charged for
+		t.in.regexps[text] = p
+	}
 	return p
 }
 
@@ -61,6 +63,8 @@ func measurePattern(tree *resyntax.Regexp) (size int, looksBack bool) {
 	switch tree.Op {
 	case resyntax.OpLiteral:
 		size = len(tree.Rune)
+	case resyntax.OpCharClass:
+		size += len(tree.Rune) / 64
 	case resyntax.OpBeginLine, resyntax.OpBeginText, resyntax.OpWordBoundary, resyntax.OpNoWordBoundary:
 		looksBack = true
 	}

@@ -48,9 +48,9 @@ func addSystem(r *registry) {
 	r.add("jiffies-per-second", 0, 0, func(*thread, args) Value { return Int(1e6) })
 	r.add("random", 0, 1, func(_ *thread, a args) Value {
 		if len(a) == 1 && !a[0].isFloat() {
-			return fixnum(rand.IntN(a.between(0, 1, 1<<62))) //nolint:gosec // not for secrets
+			return fixnum(rand.IntN(a.between(0, 1, 1<<62)))
 		}
-		return flonum(rand.Float64() * toFloat(a.or(0, Int(1)))) //nolint:gosec // likewise
+		return flonum(rand.Float64() * toFloat(a.or(0, Int(1))))
 	})
 	r.add("sleep", 1, 1, func(t *thread, a args) Value {
 		over := time.After(time.Duration(min(a.float(0), 1e9) * float64(time.Second)))
@@ -100,9 +100,9 @@ func exists(path string) bool {
 }
 
 func (t *thread) readSource(path string) *source {
-	file, err := os.Open(path) //nolint:gosec // only trusted code names files
+	file, err := os.Open(path)
 	t.check(err)
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	src := &source{path, t.readAll(&input{stream: decoded(file)})}
 	for i, c := range src.text {
 		if c == 0 || c == utf8.RuneError && !strings.HasPrefix(src.text[i:], string(utf8.RuneError)) {

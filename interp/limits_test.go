@@ -131,6 +131,20 @@ func TestMemoryCanBeLetGoOf(t *testing.T) {
 	wantValue(t, in, `(set! l #f) (length (iota 40000))`, "40000")
 }
 
+func TestMacrosCountAsMemory(t *testing.T) {
+	in, template := sandbox(interp.Limits{Memory: 2 << 20, Time: -1}), "#0=(a a)"
+	for i := 1; i < 10; i++ {
+		template = fmt.Sprintf("#%d=(%s #%d#)", i, template, i-1)
+	}
+	var err error
+	for i := 0; i < 100 && err == nil; i++ {
+		_, err = in.Eval(t.Context(), fmt.Sprintf(`(define-syntax m%d (syntax-rules () ((_) %s)))`, i, template))
+	}
+	if !errors.Is(err, interp.ErrMemory) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestHugeNumbersAreRefused(t *testing.T) {
 	for _, source := range []string{
 		`(expt 7 1000000000)`, `(expt 2 (expt 2 100))`, `(expt 1/3 1000000000)`, `(let loop ((n 3)) (loop (* n n)))`, `#e1e1000000000`,
@@ -180,7 +194,7 @@ func TestDeepDataNeedsNoGoStack(t *testing.T) {
 
 func TestSandboxHasNoWayOut(t *testing.T) {
 	in := sandbox(interp.Limits{})
-	for _, name := range strings.Fields(`eval load environment interaction-environment include open-input-file open-output-file
+	for name := range strings.FieldsSeq(`eval load environment interaction-environment include open-input-file open-output-file
 		with-output-to-file file-exists? delete-file exit emergency-exit get-environment-variable command-line current-second
 		current-jiffy random sleep %unwind %enter! %file-forms`) {
 		if in.Bound(name) {

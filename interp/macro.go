@@ -73,6 +73,7 @@ func (x *expander) transformer(f form, s *scope) *syntax {
 		pattern := p.parse(sides[0].rest(), 0)
 		p.inPattern = false
 		r.clauses = append(r.clauses, rule{pattern, p.parse(sides[1], 0)})
+		syn.size += p.size
 	}
 	return syn
 }
@@ -83,6 +84,7 @@ type shapeParser struct {
 	slots     map[Value]int
 	depths    []int // of each variable, in ellipses
 	inPattern bool
+	size      int
 	escaped   bool // within (... template)
 }
 
@@ -95,6 +97,7 @@ func (p *shapeParser) isEllipsis(v Value) bool {
 
 func (p *shapeParser) parse(f form, depth int) *shape {
 	p.x.descend(f)
+	p.size += nodeSize
 	defer func() { p.x.depth-- }()
 	switch {
 	case p.isEllipsis(f.v):
@@ -150,6 +153,7 @@ func (p *shapeParser) list(f form, depth int) *shape {
 			panic(failAt(item.at, "syntax-rules: nothing in %s repeats in the pattern", brief(item.v)))
 		}
 		p.x.t.charge(8 * len(part.slots))
+		p.size += 8 * len(part.slots)
 		s.items, s.slots = append(s.items, part), append(s.slots, part.slots...)
 	}
 	s.tail = p.parse(end, depth)

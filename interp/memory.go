@@ -183,6 +183,7 @@ func (c *census) visitRare(v Value) int {
 			c.add(cell.name, cell.value)
 			if cell.syntax != nil {
 				c.add(cell.syntax.definition)
+				return cell.syntax.size
 			}
 		}
 	case kindEnvironment:

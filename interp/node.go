@@ -11,7 +11,7 @@ type node struct {
 	vars     []*variable // a lambda's parameters, or what a fix binds
 	rest     bool        // the last parameter takes a list
 	name     string      // of a lambda
-	scope    *scope      // around a reference to a cell with no value yet
+	locals   []string    // the names around a reference to a cell with no value yet
 }
 
 type nodeKind uint8

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -151,13 +152,7 @@ func Keyword(name string) Value { return wrap(KindKeyword, intern(name)) }
 func Cons(car, cdr Value) Value { return wrap(KindPair, &pair{car, cdr}) }
 
 // List returns a new list.
-func List(items ...Value) Value {
-	list := Nil
-	for i := len(items) - 1; i >= 0; i-- {
-		list = Cons(items[i], list)
-	}
-	return list
-}
+func List(items ...Value) Value { return unmetered().list(items, Nil) }
 
 // Vector returns a vector that owns items.
 func Vector(items ...Value) Value { return wrap(KindVector, &items) }
@@ -265,8 +260,8 @@ func (t *thread) cons(car, cdr Value) Value {
 }
 
 func (t *thread) list(items []Value, tail Value) Value {
-	for i := len(items) - 1; i >= 0; i-- {
-		tail = t.cons(items[i], tail)
+	for _, item := range slices.Backward(items) {
+		tail = t.cons(item, tail)
 	}
 	return tail
 }

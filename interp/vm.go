@@ -317,13 +317,14 @@ func (t *thread) execute() {
 		}
 		pc = pc.to
 	test: // loops and procedures mostly start with one
-		if pc.next().op == opCompare {
+		switch pc.next().op {
+		case opCompare:
 			pc = pc.next()
 			y = fp.at(pc.c)
-		} else if pc.next().op == opCompareK {
+		case opCompareK:
 			pc = pc.next()
 			y = &pc.k
-		} else {
+		default:
 			continue
 		}
 	compare:

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -151,7 +150,7 @@ func answerOf(args []interp.Value) (Answer, error) {
 		if i > 0 && arg.Kind() != interp.KindString && args[i-1].Kind() != interp.KindString {
 			text.WriteByte(' ') // 1 and 2 are not 12
 		}
-		part, whole := display(arg, answer.Value)
+		part, whole := display(arg)
 		if text.WriteString(part); !whole || text.Len() > maxMemory {
 			return answer, errTooLong
 		}
@@ -180,10 +179,10 @@ func export(v interp.Value) (any, error) {
 	return data, err
 }
 
-// display shows a hash table as JSON, since Scheme has no way to write one.
-func display(v interp.Value, exported any) (text string, whole bool) {
+// display shows a hash table as JSON, which whoever reads the digest is likelier to know.
+func display(v interp.Value) (text string, whole bool) {
 	if v.Kind() == interp.KindTable {
-		if data, err := json.Marshal(exported); err == nil {
+		if data, err := v.MarshalJSON(); err == nil {
 			return string(data), true
 		}
 	}

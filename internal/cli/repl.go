@@ -82,7 +82,7 @@ func (in *input) Read(data []byte) (int, error) {
 }
 
 // readForms gathers lines until every form in them is complete. Ctrl-C abandons them.
-func readForms(editor *readline.Instance) ([]interp.Value, error) {
+func readForms(editor *readline.Instance) ([]interp.Form, error) {
 	var source strings.Builder
 	for editor.SetPrompt(prompt); ; editor.SetPrompt(continuationPrompt) {
 		line, err := editor.Readline()

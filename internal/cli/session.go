@@ -69,7 +69,7 @@ func (s session) piped(input io.Reader) error {
 }
 
 // evaluate prints the value of each form, up to the first that fails.
-func (s session) evaluate(forms []interp.Value) error {
+func (s session) evaluate(forms []interp.Form) error {
 	return interruptible(func(ctx context.Context) error {
 		for _, form := range forms {
 			value, err := s.host.EvalForm(ctx, form)

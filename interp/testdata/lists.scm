@@ -1,5 +1,6 @@
 (check (list (map + '(1 2 3) '(10 20)) (map + '(1 2) (circular-list 5))) ((11 22) (6 7)))
 (fails (map car 5) "map: argument 2: got 5, want a list")
+(fails (filter 5 '(1)) "filter: got 5, want a procedure")
 (fails (map car '(1)) "car: argument 1: got 1, want a pair")
 (fails (vector-map - '(1)) "vector-map: got (1), want a vector")
 (fails (length '(1 . 2)) "length: argument 1: got (1 . 2), want a list")
