@@ -77,10 +77,12 @@ func (t *thread) openPort(a args, i, standard int, binary bool) *port {
 	} else {
 		v, i = t.parameterValue(standardParameters[standard]), -1
 	}
-	p, reads := as[port](v), standard == standardInput
-	// The process's own streams carry bytes as well as text.
-	if v.is(KindPort) && !p.closed && (p.in != nil) == reads && (p.binary == binary || v == t.in.ports[standard]) {
-		return p
+	reads := standard == standardInput
+	if v.is(KindPort) {
+		// The process's own streams carry bytes as well as text.
+		if p := as[port](v); !p.closed && (p.in != nil) == reads && (p.binary == binary || v == t.in.ports[standard]) {
+			return p
+		}
 	}
 	want := "an open textual "
 	if binary {

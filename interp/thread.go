@@ -144,9 +144,9 @@ func (t *thread) nested(job func(*thread) Value) (Value, error) {
 
 // callBack calls a procedure from within a primitive.
 func (t *thread) callBack(f Value, a ...Value) Value {
-	if p := as[primitive](f); f.is(kindPrimitive) && p.takes(len(a)) {
+	if f.is(kindPrimitive) && as[primitive](f).takes(len(a)) {
 		defer t.nest()()
-		return p.run(t, a)
+		return as[primitive](f).run(t, a)
 	}
 	result, err := t.nested(func(t *thread) Value { return t.apply(f, a...) })
 	t.check(err)
