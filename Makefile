@@ -5,7 +5,7 @@ TOOLS := $(firstword $(subst :, ,$(shell go env GOPATH)))/errand-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 
-.PHONY: build test lint demo c-compiler
+.PHONY: build test lint demo bench c-compiler
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/errand ./cmd/repl
@@ -19,6 +19,11 @@ lint: $(GOLANGCI_LINT)
 demo: build
 	@CGO_ENABLED=0 go build -o bin/demo ./internal/demo
 	bin/demo bin/errand --workspace examples/demo/workspace examples/demo/main.scm
+
+bench:
+	@command -v lua5.4 >/dev/null || { echo "the benchmarks need lua5.4; install it with your package manager" >&2; exit 1; }
+	go -C bench run ./scheme
+	go -C bench test -run '^$$' -bench . -benchtime 2s ./...
 
 $(GOLANGCI_LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -9,5 +9,5 @@
 (display (string-append "digest: " digest "\n"))
 
 ;; delegate never raises, so a script that should fail looks at the digest.
-(when (string-prefix? "(subagent" digest)
+(when (subagent-failed? digest)
   (error "the subagent did not answer"))
