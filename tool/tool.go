@@ -19,6 +19,7 @@ type Tool struct {
 	Effect      Effect
 	NoValue     bool          // it is called for its effect, and returns nothing that a model must see
 	Timeout     time.Duration // zero means DefaultTimeout
+	Shown       int           // if set, a model is shown only so many characters of a result, half from each end
 
 	// Run does the work, with arguments that match Params, and may be called concurrently. Its
 	// errors are shown to a model after the tool's name: one line that says how to put it right.
@@ -70,6 +71,32 @@ func (a Args) Int(name string, fallback int64) int64 {
 		return n
 	}
 	return fallback
+}
+
+// Bool returns the argument for a [Boolean] parameter, or fallback if it was left out.
+func (a Args) Bool(name string, fallback bool) bool {
+	if b, ok := a[name].(bool); ok {
+		return b
+	}
+	return fallback
+}
+
+// An OutputError is a failure with output that the caller needs to see, such as a command's.
+type OutputError struct {
+	Summary string // one line
+	Output  string // whole
+}
+
+// Error gives the summary and the last lines of the output. Whole lines, since
+// half of a secret could not be redacted.
+func (e *OutputError) Error() string {
+	const most = 2000
+	output := strings.TrimSpace(e.Output)
+	if len(output) > most {
+		_, output, _ = strings.Cut(output[len(output)-most:], "\n")
+		output = "...\n" + output
+	}
+	return strings.TrimSpace(e.Summary + "\n" + output)
 }
 
 // Signature shows how the tool is called, as in "(read-file path [start] [end])".
