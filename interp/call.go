@@ -36,7 +36,7 @@ func (t *thread) dispatch() {
 				return
 			}
 		case kindUndefined:
-			panic(t.unbound(t.pc))
+			*t.fp.at(selfRegister) = t.supply(t.pc)
 		default:
 			if t.pc != nil && t.pc.origin.fn.builtin && !isHidden(t.pc.origin.fn.name) {
 				panic(wrongArgument{-1, f, "a procedure"}.condition(t.pc.origin.fn.name))

@@ -82,6 +82,24 @@ func TestWhatEndsAnEvaluation(t *testing.T) {
 	}
 }
 
+func TestOnUnbound(t *testing.T) {
+	asked := 0
+	in := interp.New(interp.Options{OnUnbound: func(_ *interp.Call, name string) (interp.Value, error) {
+		switch asked++; name {
+		case "late", "later":
+			return interp.Func(name, func(c *interp.Call) (interp.Value, error) { return interp.List(c.Args...), nil }), nil
+		case "broken":
+			return interp.Unspecified, errBroken
+		}
+		return interp.Unspecified, nil
+	}})
+	if wantValue(t, in, `(list (late 1 2) (map later '(3)) (late))`, "((1 2) ((3)) ())"); asked != 2 {
+		t.Errorf("asked %d times", asked)
+	}
+	wantValue(t, in, `(map (lambda (f) (guard (e (#t (error-object-message e))) (f))) (list (lambda () (broken)) (lambda () qqq)))`,
+		`("broken" "unbound variable qqq")`)
+}
+
 func TestLimitsFollowCallbacks(t *testing.T) {
 	for _, through := range []string{"via", "elsewhere"} {
 		in := withNatives(sandbox(interp.Limits{Steps: 100_000}))

@@ -66,6 +66,7 @@ func FuzzRead(f *testing.F) {
 func FuzzJSON(f *testing.F) {
 	f.Add(`{"a":[1,-2.5e3,null,true,"\u00e9\ud83d\ude00\n"],"b":{}}`)
 	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text, "?")
 		var want, got any
 		wantErr := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &want)
 		in := sandbox(interp.Limits{})

@@ -18,6 +18,9 @@ type Options struct {
 	Limits Limits
 	// OnLoad, if set, is told the path of each source file that is read.
 	OnLoad func(path string)
+	// OnUnbound, if set, is asked for the value of a top-level name that has none
+	// when a program uses it, as a [Func] would be. Unspecified leaves it unbound.
+	OnUnbound func(c *Call, name string) (Value, error)
 }
 
 // An Interp is a Scheme top level. Its methods may be called from any goroutine;

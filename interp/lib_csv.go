@@ -47,6 +47,9 @@ func parseCSV(t *thread, a args) Value {
 		rows.separator = guessSeparator(rows.text)
 	}
 	if header != undefined && header.Truthy() {
+		first, _, _ = strings.Cut(rows.text, "\n")
+		spaced := strings.Count(first, string(rows.separator)+" ")
+		rows.spaced = spaced > 0 && spaced == strings.Count(first, string(rows.separator)) && rows.separator != '\t'
 		return rows.tables()
 	}
 	var list listBuilder
@@ -60,8 +63,9 @@ type csvRows struct {
 	t         *thread
 	text      string
 	separator rune
-	skipped   int // lines before text
-	line      int // of the row last yielded
+	spaced    bool // the header has a space after each separator, as people type it
+	skipped   int  // lines before text
+	line      int  // of the row last yielded
 }
 
 func (c *csvRows) skipLines(n int) {
@@ -99,6 +103,7 @@ func (c *csvRows) all(yield func([]string) bool) {
 		}
 	}
 	r := csvReader(meteredText{c.t, strings.NewReader(c.text)}, c.separator)
+	r.TrimLeadingSpace = c.spaced
 	for {
 		row, err := r.Read()
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -179,8 +184,11 @@ func (c *csvRows) tables() Value {
 
 func (c *csvRows) header(row []string) (names []Value) {
 	seen := map[string]bool{}
-	for _, field := range row {
-		if field = strings.TrimSpace(field); seen[field] {
+	for i, field := range row {
+		// The first may lack a name: exports put row labels there.
+		if field = strings.TrimSpace(field); field == "" && i > 0 {
+			panic(complainf("the header on line %d has no name for column %d; if the names are on a later line, #:skip to it", c.line, i+1))
+		} else if seen[field] {
 			panic(complainf("the header on line %d names two columns %q", c.line, field))
 		}
 		name := c.t.piece(field)

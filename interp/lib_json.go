@@ -37,11 +37,16 @@ func addJSON(r *registry) {
 }
 
 // document returns the first argument, a string, or the rest of it if it is a port.
-func (t *thread) document(a args) string {
+func (t *thread) document(a args) (text string) {
 	if a[0].is(KindPort) {
-		return t.readAll(t.input(a, 0, false))
+		text = t.readAll(t.input(a, 0, false))
+	} else {
+		text = a.text(0)
 	}
-	return a.text(0)
+	if t.scan(len(text)); !utf8.ValidString(text) {
+		panic(complaint("the text is not UTF-8; save it as UTF-8"))
+	}
+	return text
 }
 
 type jsonWriter struct {

@@ -43,6 +43,19 @@ func (c *Call) run(name string, fn func(*Call) (Value, error)) (result Value, er
 	return fn(c)
 }
 
+// supply binds the name that an instruction found unbound, if the host has a value for it.
+func (t *thread) supply(pc *instr) Value {
+	cell := pc.k.cell()
+	if ask := t.in.options.OnUnbound; ask != nil && cell.home == t.in.env {
+		name := cell.name.symbolName()
+		if v := t.callBack(Func(name, func(c *Call) (Value, error) { return ask(c, name) })); v != Unspecified {
+			cell.set(v)
+			return v
+		}
+	}
+	panic(t.unbound(pc))
+}
+
 // Context returns the evaluation's context.
 func (c *Call) Context() context.Context { return context.WithValue(c.ctx, scopeKey{}, c) }
 

@@ -13,7 +13,7 @@ func (t *thread) slowStep() {
 		t.poll()
 		next = pc.to
 	case opGlobal:
-		panic(t.unbound(pc))
+		*fp.at(pc.a) = t.supply(pc)
 	case opUnbox, opFreeUnbox:
 		panic(failf("%s is used before its definition has run", pc.k))
 	case opSetGlobal, opDefine:

@@ -34,6 +34,8 @@
         (map rows '("id,cost\n1,\"2,5\"\n" "\xfeff;id,cost\r\n1,\"2,5\"\r\n" "id;cost\n1;2,5\n" "id\tcost\n1\t2,5" "id,cost\r1,\"2,5\"\r"
                     "sep=|\nid|cost\n1|2,5\n" "\n,,\n id ,cost,\n1,\"2,5\",\n,,\n")))
        (((("id" . "1") ("cost" . "2,5")))))
+(check (rows "a, b\n1, \"x, y\"\n") ((("a" . "1") ("b" . "x, y"))))
+(fails (rows "Who,,Cost\nid,name,net\n") "no name for column 2")
 (check (rows "a,b\n1\n") ((("a" . "1") ("b" . ""))))
 (check (parse-csv "note\none; two\n") (("note") ("one; two")))
 (fails (rows "Report,,\na,b,c\n1,2,3\n") "#:skip")

@@ -39,6 +39,7 @@
 (check (load path) 42)
 (save 34 #xe9 34)
 (fails (load path) "not UTF-8")
+(fails (call-with-input-file path parse-csv) "not UTF-8")
 ;; Lines and data that lie across the reader's chunks.
 (call-with-output-file path (lambda (p) (do ((i 0 (+ i 1))) ((= i 30000)) (write (list i "é") p) (write-string "\r\n" p))))
 (define (total reader) (call-with-input-file path (lambda (p) (do ((x (reader p) (reader p)) (all '() (cons x all))) ((eof-object? x) all)))))
