@@ -9,14 +9,10 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
+	"github.com/errand/errand/tool/internal/trust"
 )
 
-const (
-	maxPathBytes = 4096
-	maxLinks     = 40
-)
+const maxPathBytes = 4096
 
 // A file is a place in a workspace, which need not exist.
 type file struct {
@@ -42,17 +38,17 @@ func locate(workspace, path string) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the workspace %w", plain(err))
 	}
-	f := &file{workspace: resolve(spelled)}
-	full := from(spelled, path)
-	target := resolve(full)
+	f := &file{workspace: trust.Resolve(spelled)}
+	full := trust.From(spelled, path)
+	target := trust.Resolve(full)
 	if target == "" {
 		return nil, fmt.Errorf("%q leads through too many links; use the file's own path", path)
 	}
 	var ok bool
-	if f.name, ok = below(f.workspace, target); !ok || strings.HasPrefix(path, "~/") {
+	if f.name, ok = trust.Below(f.workspace, target); !ok || strings.HasPrefix(path, "~/") {
 		return nil, fmt.Errorf("%q is outside the workspace; use a relative path that stays inside it", path)
 	}
-	if f.alias, ok = below(spelled, full); !ok {
+	if f.alias, ok = trust.Below(spelled, full); !ok {
 		f.alias = filepath.Base(full)
 	}
 	if f.root, err = os.OpenRoot(f.workspace); err != nil {
@@ -63,44 +59,6 @@ func locate(workspace, path string) (*file, error) {
 
 // path returns where the file is on the host.
 func (f *file) path() string { return filepath.Join(f.workspace, f.name) }
-
-// from makes path absolute against dir. It does not clean it, since ".." after a link is not lexical.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + "/" + path
-}
-
-// below returns path relative to dir, if it is dir or lies in it.
-func below(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return rel, err == nil && filepath.IsLocal(rel)
-}
-
-// resolve follows the links in an absolute path. Unlike filepath.EvalSymlinks, it also follows one
-// whose target does not exist yet, which is where a write would land. It returns "" for a path with
-// a loop of links.
-func resolve(path string) string {
-	done, rest := "/", strings.Split(path, "/")
-	for links := 0; len(rest) > 0; {
-		next := filepath.Join(done, rest[0])
-		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil {
-			done = next
-			continue
-		}
-		if links++; links > maxLinks {
-			return ""
-		}
-		if filepath.IsAbs(target) {
-			done = "/"
-		}
-		rest = append(strings.Split(target, "/"), rest...)
-	}
-	return done
-}
 
 // stat describes the file, and refuses one that is not regular.
 func (f *file) stat() (fs.FileInfo, error) {
@@ -119,16 +77,4 @@ func regular(info fs.FileInfo) error {
 		return errors.New("is a pipe, socket or device; name a regular file")
 	}
 	return nil
-}
-
-// fold gives one spelling to names that some file system takes for the same: macOS ignores letter
-// case and Unicode composition, and HFS+ some invisible characters too.
-func fold(path string) string {
-	visible := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, path)
-	return norm.NFC.String(cases.Fold().String(visible))
 }

@@ -13,10 +13,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/errand/errand/tool"
+	"github.com/errand/errand/tool/internal/trust"
 )
 
 func (o Options) read(_ context.Context, f *file, args tool.Args) (any, error) {
-	guarded := !o.allowsSecret(f)
+	guarded := !trust.Allowed(o.AllowSecrets, f.name)
 	if guarded && f.hasSecretName() {
 		return nil, errSecret
 	}
@@ -30,7 +31,7 @@ func (o Options) read(_ context.Context, f *file, args tool.Args) (any, error) {
 	if !utf8.Valid(data) {
 		return nil, errors.New("is not UTF-8 text, so it cannot be read")
 	}
-	if guarded && holdsPrivateKey(data) {
+	if guarded && trust.HoldsPrivateKey(data) {
 		return nil, errSecret
 	}
 	return lines(string(data), args.Int("start", 1), args.Int("end", math.MaxInt64))

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/errand/errand/tool"
+	"github.com/errand/errand/tool/internal/trust"
 )
 
 // The modes of new files and folders, before the umask.
@@ -47,7 +48,7 @@ func (o Options) write(ctx context.Context, f *file, args tool.Args) (any, error
 	if err != nil {
 		return nil, err
 	}
-	if old != nil && f.hasSecretName() && !o.allowsSecret(f) {
+	if old != nil && f.hasSecretName() && !trust.Allowed(o.AllowSecrets, f.name) {
 		return nil, errors.New("may hold secrets that replacing it would lose; write to another file")
 	}
 	temp := filepath.Join(filepath.Dir(f.name), ".errand-"+rand.Text())

@@ -1,4 +1,4 @@
-package files
+package trust
 
 import (
 	"cmp"
@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-// inBareRepository reports whether the file lies in a folder that git takes for a repository,
-// whatever its name, or would once the file is written.
-func (f *file) inBareRepository() bool {
-	for path := f.path(); path != "/"; path = filepath.Dir(path) {
+// InBareRepository reports whether the file at an absolute path lies in a folder that git takes for a
+// repository, whatever its name, or would once the file is written.
+func InBareRepository(path string) bool {
+	for ; path != "/"; path = filepath.Dir(path) {
 		has := func(name string) bool {
 			_, err := os.Lstat(filepath.Join(filepath.Dir(path), name))
-			return err == nil || fold(filepath.Base(path)) == fold(name)
+			return err == nil || Fold(filepath.Base(path)) == Fold(name)
 		}
 		if has("HEAD") && (has("commondir") || has("objects") && has("refs")) {
 			return true
@@ -23,9 +23,9 @@ func (f *file) inBareRepository() bool {
 	return false
 }
 
-// gitPaths lists the config files and hooks of the user and of each repository around path,
-// wherever links and settings have put them.
-func gitPaths(path string) []string {
+// GitPaths lists the git folders, config files and hooks of the user and of each repository at or
+// above the absolute folder dir, wherever settings have put them. Links are left to [Targets].
+func GitPaths(dir string) []string {
 	home, _ := os.UserHomeDir()
 	global := []string{os.Getenv("GIT_CONFIG_GLOBAL"), "/etc/gitconfig"}
 	if home != "" {
@@ -36,7 +36,7 @@ func gitPaths(path string) []string {
 	for _, config := range global {
 		g.readConfig(config, 0)
 	}
-	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+	for ; ; dir = filepath.Dir(dir) {
 		g.readRepository(dir)
 		if dir == "/" {
 			break
@@ -48,7 +48,7 @@ func gitPaths(path string) []string {
 			continue
 		}
 		for _, tree := range g.trees {
-			g.paths = append(g.paths, from(tree, program))
+			g.paths = append(g.paths, From(tree, program))
 		}
 	}
 	return g.paths
@@ -69,9 +69,9 @@ func (g *gitScan) readRepository(tree string) {
 		return
 	}
 	if elsewhere, ok := strings.CutPrefix(smallFile(dir), "gitdir:"); ok {
-		dir = from(tree, strings.TrimSpace(elsewhere))
+		dir = From(tree, strings.TrimSpace(elsewhere))
 	}
-	common := from(dir, smallFile(dir+"/commondir"))
+	common := From(dir, smallFile(dir+"/commondir"))
 	g.trees = append(g.trees, tree)
 	g.paths = append(g.paths, dir, common, common+"/hooks")
 	g.readConfig(common+"/config", 0)
@@ -101,7 +101,7 @@ func (g *gitScan) readConfig(name string, depth int) {
 			g.programs = append(g.programs, value)
 		case key == "path" && strings.HasPrefix(section, "[include"):
 			dir, _ := filepath.Split(name)
-			g.readConfig(from(dir, value), depth+1)
+			g.readConfig(From(dir, value), depth+1)
 		}
 	}
 }
