@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// value returns a call's structured content as plain data, or else its text.
+func (s *Server) value(remote *sdk.Tool, result *sdk.CallToolResult) (any, error) {
+	text := textOf(result.Content)
+	_, null := result.StructuredContent.(json.RawMessage) // the SDK's mark for a null that was sent
+	switch {
+	case result.IsError:
+		if text == "" && result.StructuredContent != nil {
+			details, _ := json.Marshal(result.StructuredContent) // it came from JSON
+			text = string(details)
+		}
+		return nil, errors.New(cmp.Or(s.brief(text), "the tool failed, and its server gave no reason"))
+	case null && text == "":
+		return nil, nil
+	case null, result.StructuredContent == nil:
+		return text, nil
+	}
+	data := plain(result.StructuredContent)
+	if inner, ok := as[object](data)["result"]; ok && wrapsResult(as[object](remote.OutputSchema)) {
+		return inner, nil
+	}
+	return data, nil
+}
+
+// wrapsResult recognises the schema with which Python servers box a value that is not a record.
+func wrapsResult(schema object) bool {
+	return schema["x-fastmcp-wrap-result"] == true ||
+		len(as[object](schema["properties"])) == 1 && strings.HasSuffix(as[string](schema["title"]), "Output")
+}
+
+// plain replaces the numbers in decoded JSON, in place. Integers stay exact at any size.
+func plain(data any) any {
+	switch data := data.(type) {
+	case json.Number:
+		if n, err := data.Int64(); err == nil {
+			return n
+		}
+		const maxDigits = 10_000 // reading more takes long, and cannot be cancelled
+		if len(data) <= maxDigits {
+			if n, ok := new(big.Int).SetString(string(data), 10); ok {
+				return n
+			}
+		}
+		if x, err := data.Float64(); err == nil {
+			return x
+		}
+		return string(data)
+	case []any:
+		for i, item := range data {
+			data[i] = plain(item)
+		}
+	case object:
+		for key, value := range data {
+			data[key] = plain(value)
+		}
+	}
+	return data
+}
+
+// textOf joins the parts of a result. One that is not text is named, so that it is not missed.
+func textOf(content []sdk.Content) string {
+	var parts []string
+	for _, part := range content {
+		switch part := part.(type) {
+		case *sdk.TextContent:
+			parts = append(parts, part.Text)
+		case *sdk.ImageContent:
+			parts = append(parts, omitted(part.MIMEType, part.Data))
+		case *sdk.AudioContent:
+			parts = append(parts, omitted(part.MIMEType, part.Data))
+		case *sdk.ResourceLink:
+			parts = append(parts, part.URI)
+		case *sdk.EmbeddedResource:
+			if r := part.Resource; r != nil && len(r.Blob) > 0 {
+				parts = append(parts, omitted(cmp.Or(r.MIMEType, r.URI), r.Blob))
+			} else if r != nil {
+				parts = append(parts, r.Text)
+			}
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func omitted(kind string, data []byte) string {
+	return fmt.Sprintf("[%s, %d bytes, not shown]", kind, len(data))
+}
