@@ -40,7 +40,7 @@ func CallTool(c *interp.Call, funnel *tool.Funnel, t *tool.Tool) (interp.Value, 
 	if cause := context.Cause(ctx); cause != nil {
 		return interp.Unspecified, interp.Abort(cause)
 	}
-	if err != nil || t.NoValue {
+	if err != nil || t.NoValue || value == any(tool.None) {
 		return interp.Unspecified, err
 	}
 	return interp.ValueOf(value)

@@ -29,6 +29,8 @@ type result struct {
 	text    string // at most resultsBudget characters of it
 	size    int    // its whole length in characters
 	larger  bool   // it is longer still than size
+	tail    string // the end of it, if both ends are to be shown
+	most    int    // characters to show, if the tool limits them
 	preview bool   // the model did not ask to see it, so the start will do
 }
 
@@ -45,6 +47,14 @@ func textResult(secrets *event.Secrets, label, verb, text string) result {
 		text:  strings.Clone(prefix(text, resultsBudget)),
 		size:  length(text),
 	}
+}
+
+// endsResult shows at most so many characters, from both ends: a command's verdict comes last.
+func endsResult(secrets *event.Secrets, label, verb, text string, most int) result {
+	text = secrets.Redact(cmp.Or(text, `""`))
+	r := textResult(secrets, label, verb, text)
+	r.tail, r.most = strings.Clone(suffix(text, resultsBudget)), most
+	return r
 }
 
 func errorResult(secrets *event.Secrets, label, message string) result {
@@ -68,7 +78,7 @@ func (r result) wants() int {
 	if r.preview {
 		return min(r.size, previewLength)
 	}
-	return r.size
+	return min(r.size, cmp.Or(r.most, r.size))
 }
 
 // renderResults shows results in about budget characters. What the short ones
@@ -95,10 +105,13 @@ func renderResults(results []result, budget int) string {
 
 func (r result) render(limit int) string {
 	text, gap := prefix(r.text, limit), " "
+	if limit < r.size && r.tail != "" {
+		text = fmt.Sprintf("%s\n[clipped: %d of %d characters]\n%s", prefix(r.text, limit/2), r.size-limit, r.size, suffix(r.tail, limit-limit/2))
+	}
 	if strings.Contains(text, "\n") {
 		text, gap = strings.TrimSuffix(text, "\n"), "\n"
 	}
-	if limit < r.size {
+	if limit < r.size && r.tail == "" {
 		over := ""
 		if r.larger {
 			over = "over "
@@ -169,6 +182,16 @@ func prefix(s string, n int) string {
 		}
 	}
 	return s
+}
+
+// suffix returns the last n characters of s.
+func suffix(s string, n int) string {
+	start := len(s)
+	for ; n > 0 && start > 0; n-- {
+		_, size := utf8.DecodeLastRuneInString(s[:start])
+		start -= size
+	}
+	return s[start:]
 }
 
 // abridge returns s in at most n characters, and marks a cut.

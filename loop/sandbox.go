@@ -51,8 +51,9 @@ type evaluation struct {
 
 	toolCalls int
 	failed    bool
-	noWrites  error    // why the form that is running may not write
-	inner     []result // of its first tool calls
+	noWrites  error      // why the form that is running may not write
+	lastTool  *tool.Tool // that it called, or nil
+	inner     []result   // of its first tool calls
 }
 
 func newSandbox(funnel *tool.Funnel, tools []*tool.Tool, secrets *event.Secrets) *sandbox {
@@ -92,7 +93,7 @@ func (s *sandbox) note(text string) { s.notes = append(s.notes, text) }
 
 // step runs one top-level form, and reports whether the next may run.
 func (s *sandbox) step(ctx context.Context, step reply.Step, following []reply.Step) bool {
-	s.inner, s.noWrites = nil, step.Doubt
+	s.inner, s.lastTool, s.noWrites = nil, nil, step.Doubt
 	if s.failed {
 		s.noWrites = errAfterFailure
 	}
@@ -143,10 +144,10 @@ func (s *sandbox) report(step reply.Step, value interp.Value, err error) {
 	_, withheld := errors.AsType[withheldError](err)
 	switch {
 	case withheld:
-	case err != nil:
+	case err != nil && !hasOutput(err):
 		own = append(own, errorResult(s.secrets, label, s.explain(step.Form, err)))
-	case value != interp.Unspecified || !printed:
-		own = append(own, valueResult(s.secrets, label, value))
+	case err != nil || value != interp.Unspecified || !printed:
+		own = append(own, s.resultOf(s.lastTool, label, value, err))
 	}
 	sequence := step.Form.Head() == "begin"
 	if !printed && (err != nil || value == interp.Unspecified || sequence) {
@@ -169,22 +170,42 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 	if t.Effect == tool.Write && s.noWrites != nil {
 		return interp.Unspecified, interp.Abort(s.noWrites)
 	}
+	s.lastTool = t
 	source, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
 	label := callLabel(source)
 	value, err := CallTool(c, s.funnel, t)
-	var r result
-	if err != nil {
-		r = errorResult(s.secrets, label, err.Error())
-	} else {
-		r = valueResult(s.secrets, label, value)
-	}
-	if err != nil || !t.NoValue {
+	r := s.resultOf(t, label, value, err)
+	if err != nil || value != interp.Unspecified {
 		s.calls = append(s.calls, fingerprintOf(label, r))
 	}
 	if len(s.inner) < maxCallsShown && !slices.Contains(s.inner, r) {
 		s.inner = append(s.inner, r)
 	}
 	return value, err
+}
+
+func hasOutput(err error) bool {
+	_, ok := errors.AsType[*tool.OutputError](err)
+	return ok
+}
+
+// resultOf shows what came of a call of t, which is nil for a form that called no tool.
+func (s *sandbox) resultOf(t *tool.Tool, label string, value interp.Value, err error) result {
+	shown := 0
+	if t != nil {
+		shown = t.Shown
+	}
+	text, isText := value.Text()
+	switch failure, ok := errors.AsType[*tool.OutputError](err); {
+	case ok:
+		summary := oneLine(s.secrets.Redact(failure.Summary), errorLength)
+		return endsResult(s.secrets, label, "gave an error: "+summary+"; its output:", failure.Output, cmp.Or(shown, resultsBudget))
+	case err != nil:
+		return errorResult(s.secrets, label, err.Error())
+	case isText && shown > 0:
+		return endsResult(s.secrets, label, "returned:", text, shown)
+	}
+	return valueResult(s.secrets, label, value)
 }
 
 // explain says what went wrong in form, and how to put it right.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,6 +84,9 @@ func (t Type) convert(value any) (converted any, ok bool) {
 	case List:
 		_, ok = value.([]any)
 	case Record:
+		if list, isList := value.([]any); isList && len(list) == 0 { // Scheme and Lua have one empty literal for both
+			return map[string]any{}, true
+		}
 		_, ok = value.(map[string]any)
 	}
 	return value, ok
@@ -105,6 +109,9 @@ func toNumber(value any) (float64, bool) {
 	switch v := value.(type) {
 	case int64:
 		return float64(v), true
+	case *big.Int:
+		x, _ := v.Float64()
+		return x, !math.IsInf(x, 0)
 	case float64:
 		return v, true
 	case string:
@@ -144,6 +151,8 @@ func describe(value any) string {
 		return strconv.FormatBool(v)
 	case int64, float64:
 		return fmt.Sprint("the number ", v)
+	case *big.Int:
+		return "a number too large for 64 bits"
 	case string:
 		return "a string"
 	case []any:

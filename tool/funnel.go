@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/event"
@@ -15,96 +17,125 @@ import (
 // DefaultTimeout is how long a call may take if its tool states no Timeout.
 const DefaultTimeout = 30 * time.Second
 
+// maxDepth bounds tools and hooks that call tools.
+const maxDepth = 16
+
 // A Funnel holds a host's tools and is the only way to call them. It is safe for concurrent use.
 type Funnel struct {
-	events *event.Stream
-	tools  []*Tool
-	byName map[string]*Tool
+	events    *event.Stream
+	catalogue atomic.Pointer[catalogue]
+	changing  sync.Mutex
 }
 
 // NewFunnel returns a funnel for tools that publishes each call to events, which may be nil.
 func NewFunnel(events *event.Stream, tools ...*Tool) (*Funnel, error) {
-	f := &Funnel{events: events, tools: slices.Clone(tools), byName: make(map[string]*Tool, len(tools))}
-	for _, t := range tools {
-		if err := t.validate(); err != nil {
-			return nil, fmt.Errorf("tool %q: %w", t.Name, err)
-		}
-		if f.byName[t.Name] != nil {
-			return nil, fmt.Errorf("tool %q is defined twice", t.Name)
-		}
-		f.byName[t.Name] = t
+	f := &Funnel{events: events}
+	f.catalogue.Store(&catalogue{})
+	if err := f.change(func(c *catalogue) { c.fixed = slices.Clone(tools) }); err != nil {
+		return nil, err
 	}
 	return f, nil
 }
 
-func (t *Tool) validate() error {
-	if t.Name == "" || t.Run == nil {
-		return errors.New("a tool needs a Name and a Run function")
-	}
-	for i, p := range t.Params {
-		switch {
-		case p.Name == "" || slices.ContainsFunc(t.Params[:i], func(q Param) bool { return sameName(p.Name, q.Name) }):
-			return fmt.Errorf("parameter %d needs a name of its own", i+1)
-		case p.Type.noun() == "":
-			return fmt.Errorf("parameter %s has the unknown type %q", p.Name, p.Type)
-		case i > 0 && t.Params[i-1].Optional && !p.Optional:
-			return fmt.Errorf("required parameter %s follows an optional one", p.Name)
-		}
-	}
-	return nil
+// Hooks see each call whose grant and arguments are in order.
+type Hooks interface {
+	// BeforeTool may rewrite the call. An error denies it.
+	BeforeTool(ctx context.Context, call *Call) error
+	// AfterTool may replace the call's Result and Err.
+	AfterTool(ctx context.Context, call *Call)
 }
 
-// Tools returns every tool, in the order given to [NewFunnel].
-func (f *Funnel) Tools() []*Tool { return slices.Clone(f.tools) }
-
-// Lookup returns the named tool, if there is one.
-func (f *Funnel) Lookup(name string) (*Tool, bool) {
-	t, ok := f.byName[name]
-	return t, ok
+// A Call is a tool call, as hooks see it.
+type Call struct {
+	Tool   *Tool
+	Args   Args
+	Result any
+	Err    error
 }
 
-// Call checks the grant in ctx's [Scope], binds the arguments, runs the named tool under its
-// deadline and publishes an [event.ToolCall]. Either kind of arguments may be nil.
+// Rewrite replaces the arguments, if they pass the same check as the caller's.
+func (c *Call) Rewrite(named map[string]any) error {
+	args, err := c.Tool.bind(nil, named)
+	if err == nil {
+		c.Args = args
+	}
+	return err
+}
+
+// Call checks the grant in ctx's [Scope], binds the arguments, runs the hooks and between them the
+// named tool under its deadline, and publishes an [event.ToolCall]. Either kind of arguments may be nil.
 //
-// An error opens with the tool's name. A tool's panic becomes an error. If ctx ends, Call returns
-// at once with an error that wraps the cause.
+// An error opens with the tool's name, and its text holds no secret. A tool's panic becomes an error.
+// If ctx ends, Call returns at once with an error that wraps the cause.
 func (f *Funnel) Call(ctx context.Context, name string, positional []any, named map[string]any) (any, error) {
 	scope, start := ScopeOf(ctx), time.Now()
-	call := event.ToolCall{Run: scope.Run, Tool: name, Args: positional}
-	t, args, err := f.admit(scope.Grant, name, positional, named)
+	e := event.ToolCall{Run: scope.Run, Tool: name, Args: positional}
+	call, err := f.admit(ctx, scope, name, positional, named)
 	if err == nil {
-		call.Args = t.inOrder(args)
-		call.Result, err = t.run(ctx, args)
+		f.perform(ctx, scope, call)
+		e.Args, e.Result, err = call.Tool.inOrder(call.Args), call.Result, call.Err
 	}
 	if err != nil {
-		err = fmt.Errorf("%s: %w", name, err)
-		call.Result, call.Error = nil, err.Error()
+		if e.Result, e.Error = nil, name+": "+err.Error(); f.events != nil {
+			e.Error = f.events.Secrets.Redact(e.Error)
+		}
+		err = &callError{e.Error, err}
 	}
-	call.Elapsed = time.Since(start)
-	f.events.Publish(call)
-	return call.Result, err
+	e.Elapsed = time.Since(start)
+	f.events.Publish(e)
+	return e.Result, err
 }
 
-func (f *Funnel) admit(grant Grant, name string, positional []any, named map[string]any) (*Tool, Args, error) {
-	t, ok := f.byName[name]
-	if !ok {
-		return nil, nil, fmt.Errorf("there is no such tool; %s", f.offer(grant))
+type callError struct {
+	text  string
+	cause error
+}
+
+func (e *callError) Error() string { return e.text }
+func (e *callError) Unwrap() error { return e.cause }
+
+func (f *Funnel) admit(ctx context.Context, scope Scope, name string, positional []any, named map[string]any) (*Call, error) {
+	t, exists := f.Lookup(name)
+	var err error
+	if !exists && scope.Grant.Allows(name) {
+		t, err = f.Find(ctx, name)
 	}
-	if !grant.Allows(name) {
-		return nil, nil, fmt.Errorf("this tool is not granted; %s", f.offer(grant))
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil && (scope.Grant.Allows(name) || !f.IsFixed(name)):
+		return nil, fmt.Errorf("there is no such tool; %s", f.offer(scope.Grant))
+	case !scope.Grant.Allows(name):
+		return nil, fmt.Errorf("this tool is not granted; %s", f.offer(scope.Grant))
+	case scope.ReadOnly && t.Effect == Write:
+		return nil, errors.New("this tool writes, so one whose effect is read cannot call it")
+	case scope.depth >= maxDepth:
+		return nil, fmt.Errorf("tools are calling tools more than %d deep", maxDepth)
 	}
 	args, err := t.bind(positional, named)
-	return t, args, err
+	return &Call{Tool: t, Args: args}, err
+}
+
+func (f *Funnel) perform(ctx context.Context, scope Scope, call *Call) {
+	scope.depth++
+	scope.ReadOnly = call.Tool.Effect == Read
+	ctx = WithScope(ctx, scope)
+	hooks := f.catalogue.Load().hooks
+	if hooks != nil {
+		if call.Err = hooks.BeforeTool(ctx, call); call.Err != nil {
+			return
+		}
+	}
+	if call.Result, call.Err = call.Tool.run(ctx, call.Args); hooks != nil && ctx.Err() == nil {
+		hooks.AfterTool(ctx, call)
+	} else if hooks != nil && call.Err == nil {
+		call.Err = context.Cause(ctx) // a result that the hooks have not seen stays here
+	}
 }
 
 // offer tells a caller what it may use instead.
 func (f *Funnel) offer(grant Grant) string {
-	var names []string
-	for _, t := range f.tools {
-		if grant.Allows(t.Name) {
-			names = append(names, t.Name)
-		}
-	}
+	names := slices.DeleteFunc(f.Names(), func(name string) bool { return !grant.Allows(name) })
 	if len(names) == 0 {
 		return "you have no tools"
 	}

@@ -11,6 +11,8 @@ type Scope struct {
 	Run       string // the run's id; empty for the operator's own calls
 	Workspace string // the folder that tools are confined to
 	Grant     Grant
+	ReadOnly  bool // set within a tool whose effect is read, so that it stays so
+	depth     int
 }
 
 type scopeKey struct{}

@@ -56,6 +56,13 @@ const (
 	Read
 )
 
+// None is a result that says the call has no value, where nil would be null.
+var None none
+
+type none struct{}
+
+func (none) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
+
 // Args holds a call's arguments by parameter name. An optional one that was left out is absent.
 type Args map[string]any
 
