@@ -1,4 +1,4 @@
-// Package files provides the tools that read and write files in a workspace.
+// Package files provides the tools that list, search, read and change files in a workspace.
 //
 // The workspace comes from each call's [tool.Scope]. No path leaves it, and no write changes what
 // the host loads or what git runs. Errors are written for a model: they name a file as the caller
@@ -19,6 +19,9 @@ import (
 // DefaultMaxBytes is the size of the largest file that is read or written, unless Options say otherwise.
 const DefaultMaxBytes = 10 << 20
 
+// maxResults is the most paths or lines that one call returns.
+const maxResults = 100_000
+
 // Options are the host's rules for the file tools.
 type Options struct {
 	// Protected returns the files and folders that the host loads, which need not exist. It is
@@ -31,7 +34,7 @@ type Options struct {
 	MaxBytes int64
 }
 
-// Tools returns read-file, write-file and append-file.
+// Tools returns read-file, list-files, grep, write-file, append-file and edit-file.
 func Tools(o Options) []*tool.Tool {
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	path, text := tool.Param{Name: "path", Type: tool.String}, tool.Param{Name: "text", Type: tool.String}
@@ -46,17 +49,39 @@ func Tools(o Options) []*tool.Tool {
 		Effect: tool.Read,
 		Run:    onFile(o.read),
 	}, {
+		Name:        "list-files",
+		Description: `List all files, or those in a folder or like "*.md".`,
+		Params:      []tool.Param{{Name: "glob", Type: tool.String, Optional: true}},
+		Effect:      tool.Read,
+		Run:         list,
+	}, {
+		Name:        "grep",
+		Description: "Find the lines that match a regex, in all files or a path or glob.",
+		Params: []tool.Param{
+			{Name: "pattern", Type: tool.String},
+			{Name: "path", Type: tool.String, Optional: true},
+			{Name: "ignore-case", Type: tool.Boolean, Optional: true},
+		},
+		Effect: tool.Read,
+		Run:    o.grep,
+	}, {
 		Name:        "write-file",
 		Description: "Create or replace a file with the text.",
 		Params:      []tool.Param{path, text},
 		NoValue:     true,
-		Run:         onFile(o.write),
+		Run:         onFile(o.changing(o.write)),
 	}, {
 		Name:        "append-file",
 		Description: "Add the text and a newline to the end of a file.",
 		Params:      []tool.Param{path, text},
 		NoValue:     true,
-		Run:         onFile(o.append),
+		Run:         onFile(o.changing(o.append)),
+	}, {
+		Name:        "edit-file",
+		Description: "Replace the one exact match of old in a file with new.",
+		Params:      []tool.Param{path, {Name: "old", Type: tool.String}, {Name: "new", Type: tool.String}},
+		NoValue:     true,
+		Run:         onFile(o.changing(o.edit)),
 	}}
 }
 

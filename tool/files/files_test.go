@@ -102,7 +102,12 @@ func (s *site) refuses(reason, name, path string, args ...any) {
 	s.Helper()
 	before := s.snapshot()
 	path = s.expand(path)
-	_, err := s.call(name, append([]any{path}, args...)...)
+	if name == "grep" { // its path comes second
+		args = []any{args[0], path}
+	} else {
+		args = append([]any{path}, args...)
+	}
+	_, err := s.call(name, args...)
 	switch {
 	case err == nil || !strings.Contains(err.Error(), reason):
 		s.Errorf("%s %q: got error %v, want one with %q", name, path, err, reason)
@@ -119,6 +124,7 @@ func (s *site) refusesWrites(reason string, paths ...string) {
 	for _, path := range paths {
 		s.refuses(reason, "write-file", path, "x")
 		s.refuses(reason, "append-file", path, "x")
+		s.refuses(reason, "edit-file", path, "a", "x")
 	}
 }
 
@@ -234,8 +240,12 @@ func TestWhatIsNotASmallTextFileIsRefused(t *testing.T) {
 	for path, reason := range map[string]string{"binary": "is a binary file", "utf16": "is UTF-16", "large": "the limit is 100"} {
 		s.refuses(reason, "read-file", path)
 		s.refuses(reason, "append-file", path, "x")
+		s.refuses(reason, "edit-file", path, "a", "x")
 	}
 	s.refuses("is not UTF-8", "read-file", "latin1")
+	s.refuses("is not UTF-8", "edit-file", "latin1", "a", "x")
+	s.refuses("does not exist", "edit-file", "new/absent", "a", "x")
+	s.refuses("too large at 101 bytes", "edit-file", "full", strings.Repeat("x", 100), strings.Repeat("x", 101))
 	s.refuses(`read-file: "absent" does not exist`, "read-file", "absent")
 	s.refuses("too large at 101 bytes", "write-file", "new", strings.Repeat("x", 101))
 	s.refuses("too large at 101 bytes", "append-file", "full", "")

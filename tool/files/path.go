@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode"
 
 	"github.com/errand/errand/tool/internal/trust"
@@ -23,7 +24,10 @@ type file struct {
 }
 
 // locate finds path in the workspace. The caller closes the file's root.
-func locate(workspace, path string) (*file, error) {
+func locate(workspace, path string) (*file, error) { return locatePart(workspace, path, path) }
+
+// locatePart locates a path that is the start of what the caller wrote, which is what errors quote.
+func locatePart(workspace, path, written string) (*file, error) {
 	switch {
 	case workspace == "":
 		return nil, errors.New("this call has no workspace")
@@ -42,11 +46,11 @@ func locate(workspace, path string) (*file, error) {
 	full := trust.From(spelled, path)
 	target := trust.Resolve(full)
 	if target == "" {
-		return nil, fmt.Errorf("%q leads through too many links; use the file's own path", path)
+		return nil, fmt.Errorf("%q leads through too many links; use the file's own path", written)
 	}
 	var ok bool
 	if f.name, ok = trust.Below(f.workspace, target); !ok || strings.HasPrefix(path, "~/") {
-		return nil, fmt.Errorf("%q is outside the workspace; use a relative path that stays inside it", path)
+		return nil, fmt.Errorf("%q is outside the workspace; use a relative path that stays inside it", written)
 	}
 	if f.alias, ok = trust.Below(spelled, full); !ok {
 		f.alias = filepath.Base(full)
@@ -67,6 +71,15 @@ func (f *file) stat() (fs.FileInfo, error) {
 		return nil, err
 	}
 	return info, regular(info)
+}
+
+// open opens a regular file for reading.
+func (f *file) open() (*os.File, error) {
+	if _, err := f.stat(); err != nil {
+		return nil, err
+	}
+	// O_NONBLOCK, in case it has just been replaced by a pipe.
+	return f.root.OpenFile(f.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 func regular(info fs.FileInfo) error {

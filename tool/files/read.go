@@ -7,50 +7,54 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/errand/errand/tool"
 	"github.com/errand/errand/tool/internal/trust"
 )
 
+var errBinary = errors.New("is a binary file; only text can be used")
+
 func (o Options) read(_ context.Context, f *file, args tool.Args) (any, error) {
+	text, err := o.text(f)
+	if err != nil {
+		return nil, err
+	}
+	return lines(text, args.Int("start", 1), args.Int("end", math.MaxInt64))
+}
+
+// text returns all of a text file that holds no secrets.
+func (o Options) text(f *file) (string, error) {
 	guarded := !trust.Allowed(o.AllowSecrets, f.name)
 	if guarded && f.hasSecretName() {
-		return nil, errSecret
+		return "", errSecret
 	}
 	data, err := o.contents(f)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if err := checkText(data); err != nil {
-		return nil, err
+		return "", err
 	}
 	if !utf8.Valid(data) {
-		return nil, errors.New("is not UTF-8 text, so it cannot be read")
+		return "", errors.New("is not UTF-8 text, so it cannot be read")
 	}
 	if guarded && trust.HoldsPrivateKey(data) {
-		return nil, errSecret
+		return "", errSecret
 	}
-	return lines(string(data), args.Int("start", 1), args.Int("end", math.MaxInt64))
+	return string(data), nil
 }
 
 func (o Options) contents(f *file) ([]byte, error) {
-	info, err := f.stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > o.MaxBytes {
-		return nil, o.tooLarge(info.Size())
-	}
-	// O_NONBLOCK, in case it has just been replaced by a pipe.
-	r, err := f.root.OpenFile(f.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	r, err := f.open()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
+	if info, err := r.Stat(); err == nil && info.Size() > o.MaxBytes {
+		return nil, o.tooLarge(info.Size())
+	}
 	data, err := io.ReadAll(io.LimitReader(r, o.MaxBytes+1))
 	if size := int64(len(data)); size > o.MaxBytes {
 		return nil, o.tooLarge(size)
@@ -65,12 +69,16 @@ func (o Options) tooLarge(size int64) error {
 // checkText refuses data that a string could not carry to another file unchanged.
 func checkText(data []byte) error {
 	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
+	case isUTF16(data):
 		return errors.New("is UTF-16 text; only UTF-8 text can be used")
 	case bytes.IndexByte(data, 0) >= 0:
-		return errors.New("is a binary file; only text can be used")
+		return errBinary
 	}
 	return nil
+}
+
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }
 
 // lines returns the lines from start to end, counted from 1, with their own line ends.

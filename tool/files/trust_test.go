@@ -22,6 +22,15 @@ func TestNoPathLeavesTheWorkspace(t *testing.T) {
 	} {
 		s.refuses("is outside the workspace", "read-file", path)
 		s.refusesWrites("is outside the workspace", path)
+		for _, glob := range []string{path, path + "/", path + "/*", path + "/**/a"} {
+			s.refuses("is outside the workspace", "list-files", glob)
+			s.refuses("is outside the workspace", "grep", glob, "private")
+		}
+	}
+	s.refuses(`".." after a wildcard`, "list-files", "*/../../*")
+	for _, glob := range []string{"", "*", "**", "*/*", "*/**", "{up,sibling,sub,..}/*"} {
+		s.lists(glob, "sub/a")
+		s.finds("private", glob)
 	}
 }
 
@@ -34,6 +43,9 @@ func TestEveryPathInsideTheWorkspaceWorks(t *testing.T) {
 			if got := s.do("read-file", s.expand(path)); got != path {
 				t.Errorf("%s: read %q", path, got)
 			}
+			s.do("edit-file", s.expand(path), path, "edited")
+			s.lists(s.expand(path), "sub/a")
+			s.finds("edit", s.expand(path), "sub/a:1:edited")
 		}
 	}
 }
@@ -42,6 +54,7 @@ func TestAHardLinkCarriesNoWriteOut(t *testing.T) {
 	s := newSite(t, tree{"../outside": "private"})
 	s.must(os.Link(s.path("../outside"), s.path("hard")))
 	s.refuses("is a hard link", "append-file", "hard", "x")
+	s.do("edit-file", "hard", "private", "edited")
 	s.do("write-file", "hard", "new")
 	s.holds("../outside", "private")
 }
@@ -109,12 +122,17 @@ func TestWhatGitRunsIsProtected(t *testing.T) {
 	}
 }
 
-func TestSecretFilesAreNotRead(t *testing.T) {
+func privateKey(t *testing.T) (der []byte, armoured string) {
+	t.Helper()
 	der, err := x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	return der, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+}
+
+func TestSecretFilesAreNotRead(t *testing.T) {
+	der, key := privateKey(t)
 	secret := tree{
 		".env": "A=1", "sub/.env.local": "A=1", "up/.ENV": "A=1", "prod.env": "A=1", "id_ed25519": "k", "tls.key": "k",
 		".aws/credentials": "k", ".netrc": "k", "innocent.txt": "-> .env", "linked/.env": "-> ../plain", "fake.example": "-> .env",
@@ -128,7 +146,12 @@ func TestSecretFilesAreNotRead(t *testing.T) {
 	}
 	for path := range secret {
 		s.refuses("may hold secrets", "read-file", path)
+		for _, guess := range []string{"A=1", "k", "BEGIN", "absent"} {
+			s.refuses("may hold secrets", "edit-file", path, guess, "x")
+		}
+		s.refuses("may hold secrets", "grep", path, ".")
 	}
+	s.finds("^[^i]", "")
 	s.refuses("may hold secrets", "read-file", "server.pem", int64(2), int64(2))
 	s.refuses("replacing it would lose", "write-file", ".env", "B=2")
 	s.do("append-file", ".env", "\nB=2")
@@ -138,9 +161,29 @@ func TestSecretFilesAreNotRead(t *testing.T) {
 	s.do("read-file", "sub/.env.local")
 	s.do("read-file", "server.pem")
 	s.refuses("files.allow_secrets", "read-file", "innocent.txt")
+	s.finds("A=1|END", "", "server.pem:3:-----END PRIVATE KEY-----", "sub/.env.local:1:A=1")
+	s.do("edit-file", "sub/.env.local", "1", "2")
 }
 
 func TestTheFileThatDotEnvLinksToIsSecret(t *testing.T) {
 	s := newSite(t, tree{".env": "-> settings/dev", "settings/dev": "A=1"})
 	s.refuses("may hold secrets", "read-file", "settings/dev")
+	s.refuses("may hold secrets", "edit-file", "settings/dev", "A", "B")
+	s.finds("A", "")
+	s.finds("A", "settings")
+}
+
+func TestAFolderReachedAsASecretOneIsNotSearched(t *testing.T) {
+	s := newSite(t, tree{".aws": "-> cloud", "cloud/credentials": "A=1"})
+	s.finds("A", ".aws")
+}
+
+func TestGrepGivesNoAnswerAboutAKeyInALargeFile(t *testing.T) {
+	_, key := privateKey(t)
+	s := newSite(t, nil)
+	s.options.MaxBytes = 20 // any match in the key would be refused as too large
+	for offset := 128<<10 - len(key); offset <= 128<<10; offset += 7 {
+		s.must(os.WriteFile(s.path("log"), []byte(strings.Repeat("\n", offset)+key+strings.Repeat("\n", 200_000)), 0o644))
+		s.finds(".", "")
+	}
 }

@@ -20,12 +20,12 @@ const (
 	folderMode = 0o777
 )
 
+// tempPrefix starts the name of a file that is still being written.
+const tempPrefix = ".errand-writing-"
+
 // prepare checks that text may be written to f, and makes its folders. It describes the file that
 // is there now, or returns nil if there is none.
 func (o Options) prepare(f *file, text string) (fs.FileInfo, error) {
-	if err := o.checkWritable(f); err != nil {
-		return nil, err
-	}
 	if size := int64(len(text)); size > o.MaxBytes {
 		return nil, o.tooLarge(size)
 	}
@@ -41,17 +41,20 @@ func (o Options) prepare(f *file, text string) (fs.FileInfo, error) {
 	return old, nil
 }
 
-// write replaces the file by renaming a finished one over it, so that nobody sees half of it.
-func (o Options) write(ctx context.Context, f *file, args tool.Args) (any, error) {
-	text := args.String("text")
+func (o Options) write(ctx context.Context, f *file, args tool.Args) error {
+	return o.replace(ctx, f, args.String("text"))
+}
+
+// replace renames a finished file over f, so that nobody sees half of it.
+func (o Options) replace(ctx context.Context, f *file, text string) error {
 	old, err := o.prepare(f, text)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if old != nil && f.hasSecretName() && !trust.Allowed(o.AllowSecrets, f.name) {
-		return nil, errors.New("may hold secrets that replacing it would lose; write to another file")
+		return errors.New("may hold secrets that replacing it would lose; write to another file")
 	}
-	temp := filepath.Join(filepath.Dir(f.name), ".errand-"+rand.Text())
+	temp := filepath.Join(filepath.Dir(f.name), tempPrefix+rand.Text())
 	err = create(f.root, temp, text, old)
 	if err == nil {
 		err = ctx.Err() // the caller may have been told already that the call failed
@@ -62,7 +65,7 @@ func (o Options) write(ctx context.Context, f *file, args tool.Args) (any, error
 	if err != nil {
 		_ = f.root.Remove(temp) // it may never have been made
 	}
-	return nil, err
+	return err
 }
 
 // create writes a new file with the mode and owner of old, which may be nil.
@@ -91,26 +94,26 @@ func create(root *os.Root, name, text string, old fs.FileInfo) error {
 }
 
 // append adds its line with one write in append mode, so that concurrent lines stay whole.
-func (o Options) append(_ context.Context, f *file, args tool.Args) (any, error) {
+func (o Options) append(_ context.Context, f *file, args tool.Args) error {
 	line := args.String("text") + "\n"
 	old, err := o.prepare(f, line)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	w, err := f.root.OpenFile(f.name, os.O_RDWR|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, fileMode)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer w.Close()
 	if old != nil {
 		if err := o.checkAppend(w, old, line); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if _, err := w.WriteString(line); err != nil {
-		return nil, err
+		return err
 	}
-	return nil, w.Close()
+	return w.Close()
 }
 
 func (o Options) checkAppend(r io.Reader, info fs.FileInfo, line string) error {

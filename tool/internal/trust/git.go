@@ -63,15 +63,24 @@ type gitScan struct {
 	programs []string // hook folders and monitors, which may be relative to a working tree
 }
 
-func (g *gitScan) readRepository(tree string) {
-	dir := filepath.Join(tree, ".git")
+// GitFolders returns the git folder of the working tree whose top is tree, and the folder that it
+// shares with other working trees. ok is false if tree is not the top of one.
+func GitFolders(tree string) (dir, common string, ok bool) {
+	dir = filepath.Join(tree, ".git")
 	if _, err := os.Lstat(dir); err != nil {
-		return
+		return "", "", false
 	}
 	if elsewhere, ok := strings.CutPrefix(smallFile(dir), "gitdir:"); ok {
 		dir = From(tree, strings.TrimSpace(elsewhere))
 	}
-	common := From(dir, smallFile(dir+"/commondir"))
+	return dir, From(dir, smallFile(dir+"/commondir")), true
+}
+
+func (g *gitScan) readRepository(tree string) {
+	dir, common, ok := GitFolders(tree)
+	if !ok {
+		return
+	}
 	g.trees = append(g.trees, tree)
 	g.paths = append(g.paths, dir, common, common+"/hooks")
 	g.readConfig(common+"/config", 0)
