@@ -10,15 +10,16 @@ import (
 	"errors"
 	"iter"
 	"regexp/syntax"
+	"slices"
 )
 
-// ErrLineBreak refuses a pattern that no line can match.
-var ErrLineBreak = errors.New("has a line break, but lines are matched one at a time; search for one line")
+var errLineBreak = errors.New("it has a line break, but lines are matched one at a time; search for one line")
 
 // A Pattern is a compiled expression. It is safe for concurrent use.
 type Pattern struct {
 	program *syntax.Prog
-	needle  needle
+	needles []needle
+	plain   bool // a line that holds the needle matches
 }
 
 // Compile reads an expression in RE2 syntax.
@@ -36,37 +37,56 @@ func Compile(expression string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	needle, err := needleOf(tree)
-	return &Pattern{program: program, needle: needle}, err
+	if needsLineBreak(tree) {
+		return nil, errLineBreak
+	}
+	needles := needlesOf(tree)
+	return &Pattern{program: program, needles: needles, plain: tree.Op == syntax.OpLiteral && needles[0].whole}, nil
+}
+
+func needsLineBreak(tree *syntax.Regexp) bool {
+	switch tree.Op {
+	case syntax.OpLiteral:
+		return slices.Contains(tree.Rune, '\n')
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(tree.Sub, needsLineBreak)
+	}
+	return false
 }
 
 // A Matcher searches for a pattern, and gets faster as it does. It is for one goroutine at a time.
 type Matcher struct {
-	needle    *needle
+	pattern   *Pattern
 	automaton *automaton
 }
 
 // Matcher returns a matcher that finds nothing more once ctx has ended.
 func (p *Pattern) Matcher(ctx context.Context) *Matcher {
-	return &Matcher{needle: &p.needle, automaton: newAutomaton(ctx, p.program)}
+	return &Matcher{pattern: p, automaton: newAutomaton(ctx, p.program)}
 }
 
 // Lines yields each line of text that matches, after its offset. A line ends in LF or CRLF, which
 // is no part of it.
 func (m *Matcher) Lines(text []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
+		var ahead [maxNeedles]int // where each needle is next, if that is past the last line
 		for next := 0; next < len(text); {
-			found := m.needle.index(text[next:])
-			if found < 0 {
+			found := len(text)
+			for i := range m.pattern.needles {
+				if ahead[i] <= next {
+					ahead[i] = next + m.pattern.needles[i].index(text[next:])
+				}
+				found = min(found, ahead[i])
+			}
+			if found == len(text) {
 				return
 			}
-			start := next + bytes.LastIndexByte(text[next:next+found], '\n') + 1
-			end := len(text)
-			if i := bytes.IndexByte(text[next+found:], '\n'); i >= 0 {
-				end = next + found + i
+			start, end := next+bytes.LastIndexByte(text[next:found], '\n')+1, len(text)
+			if i := bytes.IndexByte(text[found:], '\n'); i >= 0 {
+				end = found + i
 			}
 			line := bytes.TrimSuffix(text[start:end], []byte("\r"))
-			if (m.needle.enough || m.automaton.matches(line)) && !yield(start, line) {
+			if (m.pattern.plain || m.automaton.matches(line)) && !yield(start, line) {
 				return
 			}
 			next = end + 1

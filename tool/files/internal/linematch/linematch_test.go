@@ -54,7 +54,7 @@ func agree(t *testing.T, expression string, ignoreCase bool, text string) {
 }
 
 func TestFindsWhatRegexpFinds(t *testing.T) {
-	syntax := strings.Fields(`a a b ab A k s z 1 _ é É . .* * + ? {2} {0,2} | ( ) (a|b) (?:ab) (?i) (?-i) (?m) (?s)
+	syntax := strings.Fields(`a a b ab A k s z 1 _ é É . .* * + ? {2} {0,2} | ( ) (a|b) (ab|z1) (?:b_|é|Ak) | (?:ab) (?i) (?-i) (?m) (?s)
 		^ $ \A \z \b \B \w \W \s \d \r \pL [ab] [^a] [Zz] \x{FFFD} \x{212A} [^\x00-\x{10FFFF}]`)
 	letters := []string{"a", "a", "b", "ab", "A", "B", "k", "K", "\u212a", "s", "\u017f", "z", "Z", "1", "_", " ", "é", "É", "\xe9", "\ufffd", "\r", "\n", "\n", "\r\n"}
 	random := rand.New(rand.NewPCG(1, 2))

@@ -9,51 +9,63 @@ import (
 	"unicode/utf8"
 )
 
-// maxNeedle bounds the work at each place where a needle may be.
-const maxNeedle = 32
+const (
+	// maxNeedle bounds the work at each place where a needle may be.
+	maxNeedle = 32
+	// Each needle costs a pass over the text, so with more than maxNeedles the automaton is faster.
+	maxNeedles = 4
+)
 
-// A needle is text that every matching line holds. An empty one is found at once.
+// A needle is text that is quick to find. An empty one is found at once.
 type needle struct {
 	text   []byte
 	folded bool // text is ASCII, and stands for either case
-	enough bool // a line that holds it matches
+	whole  bool // it is all of its literal
 	rare   int  // the index in text of the byte to look for
 }
 
-// needleOf picks the longest piece of text that a match cannot do without.
-func needleOf(tree *syntax.Regexp) (needle, error) {
-	var best needle
-	for _, literal := range required(tree) {
-		if slices.Contains(literal.Rune, '\n') {
-			return best, ErrLineBreak
-		}
-		whole, folded := string(literal.Rune), literal.Flags&syntax.FoldCase != 0
-		for piece := range strings.FieldsFuncSeq(whole, func(r rune) bool { return !searchable(r, folded) }) {
-			if piece = piece[:min(len(piece), maxNeedle)]; len(piece) > len(best.text) {
-				best = needle{text: []byte(piece), folded: folded, enough: literal == tree && piece == whole}
-			}
-		}
-	}
-	for i, b := range best.text {
-		if best.frequency(b) < best.frequency(best.text[best.rare]) {
-			best.rare = i
-		}
-	}
-	return best, nil
-}
-
-// required lists the literals that are part of every match.
-func required(tree *syntax.Regexp) []*syntax.Regexp {
-	var literals []*syntax.Regexp
+// needlesOf returns at least one needle. Every match of tree holds one of them.
+func needlesOf(tree *syntax.Regexp) []needle {
+	best := []needle{{}}
 	switch tree.Op {
 	case syntax.OpLiteral:
-		literals = append(literals, tree)
+		best[0] = needleOf(string(tree.Rune), tree.Flags&syntax.FoldCase != 0)
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, sub := range tree.Sub {
-			literals = append(literals, required(sub)...)
+			if needles := needlesOf(sub); shortest(needles) > shortest(best) {
+				best = needles
+			}
+		}
+	case syntax.OpAlternate:
+		var all []needle
+		for _, sub := range tree.Sub {
+			all = append(all, needlesOf(sub)...)
+		}
+		if len(all) <= maxNeedles && shortest(all) > 0 {
+			best = all
 		}
 	}
-	return literals
+	return best
+}
+
+func shortest(needles []needle) int {
+	return len(slices.MinFunc(needles, func(a, b needle) int { return len(a.text) - len(b.text) }).text)
+}
+
+// needleOf takes the longest part of a literal that can be searched for.
+func needleOf(literal string, folded bool) needle {
+	var n needle
+	for piece := range strings.FieldsFuncSeq(literal, func(r rune) bool { return !searchable(r, folded) }) {
+		if piece = piece[:min(len(piece), maxNeedle)]; len(piece) > len(n.text) {
+			n = needle{text: []byte(piece), folded: folded, whole: piece == literal}
+		}
+	}
+	for i, b := range n.text {
+		if n.frequency(b) < n.frequency(n.text[n.rare]) {
+			n.rare = i
+		}
+	}
+	return n
 }
 
 // searchable reports whether comparing bytes finds all that r matches, and only that.
@@ -61,7 +73,7 @@ func searchable(r rune, folded bool) bool {
 	if folded && (r >= utf8.RuneSelf || r == 'K' || r == 'S') { // the Kelvin sign and the long s
 		return false
 	}
-	return r != '\r' && r != utf8.RuneError
+	return r != '\r' && r != '\n' && r != utf8.RuneError
 }
 
 // frequency ranks b by how common it is in code and English. A wrong guess only costs time.
@@ -73,7 +85,7 @@ func (n *needle) frequency(b byte) int {
 	return strings.IndexByte(rising, b)
 }
 
-// index returns an offset in the first line of text that holds the needle, or -1.
+// index returns an offset in the first line of text that holds the needle, or len(text).
 func (n *needle) index(text []byte) int {
 	if len(n.text) == 0 {
 		return 0
@@ -90,26 +102,19 @@ func (n *needle) index(text []byte) int {
 	const window = 2048
 	for from := 0; from < len(text); from += window {
 		to := min(from+window, len(text))
-		found := n.indexBy(other, text, from, to)
-		if found >= 0 {
-			to = found
-		}
-		if earlier := n.indexBy(b, text, from, to); earlier >= 0 {
-			return earlier
-		}
-		if found >= 0 {
+		if found := n.indexBy(b, text, from, n.indexBy(other, text, from, to)); found < to {
 			return found
 		}
 	}
-	return -1
+	return len(text)
 }
 
-// indexBy returns the first offset in text[from:to] at which b is the rare byte of the needle, or -1.
+// indexBy returns the first offset in text[from:to] at which b is the rare byte of the needle, or to.
 func (n *needle) indexBy(b byte, text []byte, from, to int) int {
 	for ; ; from++ {
 		i := bytes.IndexByte(text[from:to], b)
 		if i < 0 {
-			return -1
+			return to
 		}
 		from += i
 		start := from - n.rare
