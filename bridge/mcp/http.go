@@ -69,6 +69,11 @@ func (c *courier) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	switch resp.StatusCode {
+	case http.StatusOK:
+		if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+			resp.Body.Close()
+			return nil, errors.New("it answered with a web page")
+		}
 	case http.StatusUnauthorized, http.StatusForbidden:
 		resp.Body.Close()
 		return nil, &deniedError{resp.StatusCode}

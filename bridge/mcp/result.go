@@ -28,16 +28,12 @@ func (s *Server) value(remote *sdk.Tool, result *sdk.CallToolResult) (any, error
 		return text, nil
 	}
 	data := plain(result.StructuredContent)
-	if inner, ok := as[object](data)["result"]; ok && wrapsResult(as[object](remote.OutputSchema)) {
+	// Python servers box whatever is not a record in one whose only field is "result".
+	fields := as[object](as[object](remote.OutputSchema)["properties"])
+	if inner, ok := as[object](data)["result"]; ok && len(as[object](data)) == 1 && len(fields) == 1 && fields["result"] != nil {
 		return inner, nil
 	}
 	return data, nil
-}
-
-// wrapsResult recognises the schema with which Python servers box a value that is not a record.
-func wrapsResult(schema object) bool {
-	return schema["x-fastmcp-wrap-result"] == true ||
-		len(as[object](schema["properties"])) == 1 && strings.HasSuffix(as[string](schema["title"]), "Output")
 }
 
 // plain replaces the numbers in decoded JSON, in place. Integers stay exact at any size.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -100,7 +101,7 @@ func (w *Web) text(resp *http.Response) (text string, isHTML bool, _ error) {
 	kind := mediaType(declared)
 	// Before the download. Other types get the benefit of the doubt, since source files come under many.
 	if family, _, _ := strings.Cut(kind, "/"); kind == "application/pdf" ||
-		strings.Contains(" image audio video font ", " "+family+" ") && !strings.HasSuffix(kind, "+xml") {
+		slices.Contains([]string{"image", "audio", "video", "font"}, family) && !strings.HasSuffix(kind, "+xml") {
 		return "", false, w.notText(kind)
 	}
 	body, err := w.read(resp)

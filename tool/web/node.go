@@ -59,7 +59,7 @@ func textOf(n *html.Node) string {
 			switch {
 			case child.Type == html.TextNode:
 				text = append(text, child.Data...)
-			case child.Type != html.ElementNode, unseen(child):
+			case child.Type != html.ElementNode, unseen(child), child.Data == "button":
 			case child.Data == "br":
 				text = append(text, '\n')
 			default:

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -127,7 +128,8 @@ func unescape(text string) string {
 
 // read returns a response's body. The limit counts decompressed bytes, which is what stops a bomb.
 func (w *Web) read(resp *http.Response) ([]byte, error) {
-	if coding := resp.Header.Get("Content-Encoding"); strings.Contains(" br zstd deflate compress ", " "+strings.ToLower(coding)+" ") {
+	// net/http has undone gzip. Other words are found in this header on plain bodies, such as "utf-8".
+	if coding := resp.Header.Get("Content-Encoding"); slices.Contains([]string{"br", "zstd", "deflate", "compress"}, coding) {
 		return nil, fmt.Errorf("the response is compressed with %s, which was not asked for; try another source", coding)
 	}
 	limit := int64(w.config.MaxBytes)
