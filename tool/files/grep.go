@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
@@ -38,9 +39,10 @@ type search struct {
 	scanners sync.Pool
 	anyFile  atomic.Bool
 
-	mu    sync.Mutex
-	found [][]match // by file
-	tally tally
+	mu       sync.Mutex
+	found    [][]match // by file
+	tally    tally
+	doubtful []string // files that might match if their encoding were known
 }
 
 // A tally is the size of a result.
@@ -64,6 +66,9 @@ func (o Options) grep(ctx context.Context, args tool.Args) (any, error) {
 		return nil, fmt.Errorf("more than %d lines or %d bytes match; use a narrower pattern or path", maxResults, o.MaxBytes)
 	case err != nil:
 		return nil, err
+	case len(s.doubtful) > 0 && (len(s.found) == 0 || strings.ContainsFunc(pattern, isASCIILetter)):
+		// Without such letters a pattern fits any stray bytes, which is no reason to withhold matches.
+		return nil, fmt.Errorf("%q is not UTF-8, so it may or may not match; write . for each character that is not ASCII, or give a path without it", slices.Min(s.doubtful))
 	case malformed != nil && len(s.found) == 0:
 		return nil, fmt.Errorf("the pattern is not an RE2 regex (%s), nor was it found as plain text; correct it", malformed.Code)
 	}
@@ -87,6 +92,8 @@ func (o Options) newSearch(pattern string, ignoreCase bool) (s *search, err erro
 	}
 	return s, nil
 }
+
+func isASCIILetter(r rune) bool { return r < utf8.RuneSelf && unicode.IsLetter(r) }
 
 func unknownUnlessASCII(r rune) rune {
 	if r < utf8.RuneSelf {
@@ -180,12 +187,17 @@ func (s *search) in(ctx context.Context, src source) error {
 		sc = newScanner(ctx, s)
 	}
 	defer s.scanners.Put(sc)
-	if err := sc.scan(src); err != nil || len(sc.matches) == 0 {
+	if err := sc.scan(src); err != nil || len(sc.matches) == 0 && !sc.doubtful {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.found = append(s.found, sc.matches)
+	if sc.doubtful {
+		s.doubtful = append(s.doubtful, src.path)
+	}
+	if len(sc.matches) > 0 {
+		s.found = append(s.found, sc.matches)
+	}
 	s.tally = tally{s.tally.lines + sc.tally.lines, s.tally.bytes + sc.tally.bytes}
 	if s.exceededBy(s.tally) {
 		return errTooMany

@@ -42,9 +42,10 @@ type scanner struct {
 	buffer           []byte
 
 	// For the current file:
-	matches []match
-	tally   tally
-	line    int64 // the number of the next line
+	matches  []match
+	tally    tally
+	line     int64 // the number of the next line
+	doubtful bool  // a line might match if its encoding were known
 }
 
 func newScanner(ctx context.Context, s *search) *scanner {
@@ -58,7 +59,7 @@ func newScanner(ctx context.Context, s *search) *scanner {
 // scan leaves the file's matches in sc.matches. What it says of a file with a private key does not
 // depend on the pattern, so that a key cannot be guessed from errors.
 func (sc *scanner) scan(src source) error {
-	sc.matches, sc.tally, sc.line = nil, tally{}, 1
+	sc.matches, sc.tally, sc.line, sc.doubtful = nil, tally{}, 1, false
 	next, more, err := sc.begin(&src)
 	var refusal error
 	for err == nil {
@@ -69,7 +70,7 @@ func (sc *scanner) scan(src source) error {
 		if refusal == nil {
 			refusal = sc.search(src.path, sc.buffer[next:end], more)
 		}
-		if (more || refusal != nil || len(sc.matches) > 0) &&
+		if (more || refusal != nil || len(sc.matches) > 0 || sc.doubtful) &&
 			trust.HoldsPrivateKey(sc.buffer) && !trust.Allowed(sc.options.AllowSecrets, src.name) {
 			return errSecret
 		}
@@ -129,9 +130,7 @@ func (sc *scanner) fill(r io.Reader, size int64) (more bool, err error) {
 func (sc *scanner) search(path string, text []byte, more bool) error {
 	if sc.garbled != nil && !utf8.Valid(text) {
 		for _, line := range sc.garbled.Lines(text) {
-			if !utf8.Valid(line) {
-				return errors.New("is not UTF-8, so it may or may not match; write . for each character that is not ASCII, or give a path without it")
-			}
+			sc.doubtful = sc.doubtful || !utf8.Valid(line)
 		}
 	}
 	counted := 0

@@ -96,7 +96,10 @@ func TestGrep(t *testing.T) {
 	if got := decode[any](s, s.do("grep", "TWO", "a.txt", true)); len(got) != 1 {
 		t.Errorf("ignoring case found %v", got)
 	}
-	s.refuses(`"latin1" is not UTF-8, so it may or may not match`, "grep", ".", "caf\u00e9")
+	s.refuses(`"latin1" is not UTF-8`, "grep", ".", "\u00e9")
+	s.do("write-file", "utf8", "caf\u00e9 \u2192")
+	s.finds("\u2192", "", "utf8:1:caf\u00e9 \u2192")
+	s.refuses(`"latin1" is not UTF-8`, "grep", ".", "caf\u00e9")
 	s.refuses("is a binary file", "grep", "binary", "one")
 	s.refuses("matches no file", "grep", "*.rs", "one")
 	s.refuses("not an RE2 regex", "grep", ".", "(?<=o)ne")
