@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,6 +44,7 @@ func (w *Web) fetch(ctx context.Context, args tool.Args) (any, error) {
 		return nil, fmt.Errorf("cannot fetch from %s: %w; check the address, or try another source", req.URL.Host, withoutURL(err))
 	}
 	defer resp.Body.Close()
+	resp.Request = cmp.Or(resp.Request, req) // a host's own transport may leave it out
 	if err := failure(resp); err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ func (w *Web) fetch(ctx context.Context, args tool.Args) (any, error) {
 	if err != nil || !isHTML {
 		return text, err
 	}
-	return readable(text, resp.Request.URL, args.Bool("links", false), 2*w.config.MaxBytes)
+	return readable(ctx, text, resp.Request.URL, args.Bool("links", false), 2*w.config.MaxBytes)
 }
 
 func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" }

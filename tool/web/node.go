@@ -64,8 +64,9 @@ func textOf(n *html.Node) string {
 				text = append(text, '\n')
 			default:
 				walk(child)
-				// Some highlighters make each line a div.
-				if child.Data == "div" && len(text) > 0 && text[len(text)-1] != '\n' {
+				// Some highlighters make each line a div, and some manuals set variants of code side by side.
+				ends := child.Data == "div" || child.Data == "code" && child.NextSibling != nil && named("code")(child.NextSibling)
+				if ends && len(text) > 0 && text[len(text)-1] != '\n' {
 					text = append(text, '\n')
 				}
 			}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/url"
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	maxTags = 500_000
+	maxTags      = 500_000
+	maxBaseBytes = 2000 // of the address that every relative link repeats
 	// A test for humans is a few sentences. A longer page that has its marks is about such tests.
 	maxChallengeBytes = 1500
 )
@@ -19,14 +21,14 @@ const (
 var errComplex = errors.New("the page is too large or too deeply nested to read; try another source")
 
 // readable returns the content of an HTML page, found at address, as Markdown of at most limit bytes.
-func readable(source string, address *url.URL, links bool, limit int) (string, error) {
-	page, err := parse(source)
+func readable(ctx context.Context, source string, address *url.URL, links bool, limit int) (string, error) {
+	page, err := parse(ctx, source)
 	if err != nil {
 		return "", errComplex
 	}
 	var base *url.URL
 	if links {
-		if base, err = address.Parse(attribute(find(page, named("base")), "href")); err != nil {
+		if base, err = address.Parse(attribute(find(page, named("base")), "href")); err != nil || len(base.String()) > maxBaseBytes {
 			base = address
 		}
 	}
@@ -61,7 +63,7 @@ func readable(source string, address *url.URL, links bool, limit int) (string, e
 
 // parse drops the tags that only style text before it builds the tree. HTML's rules reopen every
 // unclosed one in each later paragraph, so a small page could otherwise take gigabytes.
-func parse(source string) (*html.Node, error) {
+func parse(ctx context.Context, source string) (*html.Node, error) {
 	var plain strings.Builder
 	tokens := html.NewTokenizer(strings.NewReader(source))
 	for tags := 0; tokens.Next() != html.ErrorToken; {
@@ -85,6 +87,8 @@ func parse(source string) (*html.Node, error) {
 			token.Data = "del"
 		case "code", "tt":
 			token.Data, token.Attr = "code", nil
+		case "html", "body": // often hidden until a script has run
+			token.Attr = nil
 		case "a":
 			token.Attr = slices.DeleteFunc(token.Attr, func(a html.Attribute) bool {
 				return !slices.Contains([]string{"href", "hidden", "aria-hidden", "style"}, a.Key)
@@ -100,7 +104,20 @@ func parse(source string) (*html.Node, error) {
 	if !errors.Is(tokens.Err(), io.EOF) {
 		return nil, tokens.Err()
 	}
-	return html.Parse(strings.NewReader(plain.String()))
+	return html.Parse(interruptible{ctx, strings.NewReader(plain.String())})
+}
+
+// An interruptible reader ends with its context, since some malformed pages take minutes to parse.
+type interruptible struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r interruptible) Read(buffer []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.source.Read(buffer[:min(len(buffer), 4096)])
 }
 
 // mainPart returns the element that the page marks as its content, if it marks just one.
@@ -161,7 +178,7 @@ func isChrome(n *html.Node) bool {
 	case "nav", "dialog":
 		return true
 	case "button": // but for an accordion's, which is its heading
-		return attribute(n, "aria-expanded") == "" && !within(n, isHeading)
+		return attribute(n, "aria-expanded") == "" && (!isHeading(n.Parent) || oneLine(textOf(n.Parent)) != "")
 	case "header", "footer":
 		return !within(n, named("article", "main", "section", "blockquote", "figure")) && !within(n, isMain) && find(n, named("h1")) == nil
 	}

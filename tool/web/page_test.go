@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -21,7 +22,7 @@ func TestPages(t *testing.T) {
 	}
 	for i := 0; i < len(archive.Files); i += 2 {
 		page, text := archive.Files[i], archive.Files[i+1]
-		got, err := readable(string(page.Data), address, false, 1<<20)
+		got, err := readable(t.Context(), string(page.Data), address, false, 1<<20)
 		if diff := cmp.Diff(string(text.Data), got+"\n"); diff != "" {
 			t.Errorf("%s: %v\n%s", page.Name, err, diff)
 		}
@@ -35,7 +36,7 @@ func TestUnclosedStylesDoNotMultiply(t *testing.T) {
 		fmt.Fprintf(&source, "<b id=%d><code id=%d><a id=%d>", i, i, i)
 	}
 	const paragraphs = 1000
-	page, err := parse(source.String() + strings.Repeat("<p>x", paragraphs))
+	page, err := parse(t.Context(), source.String()+strings.Repeat("<p>x", paragraphs))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,19 +54,27 @@ func TestOutputIsBounded(t *testing.T) {
 	for name, source := range map[string]string{
 		"spans":   "<table><tr><td colspan=999 rowspan=999>" + long + strings.Repeat("<tr>", 999),
 		"margins": strings.Repeat("<blockquote>", 400) + strings.Repeat("x<br>", 10_000),
-		"links":   `<base href="/` + long + `/">` + strings.Repeat("<a href=a>a</a>", 1000),
+		"links":   `<base href="/` + long[:1900] + `/">` + strings.Repeat("<a href=a>a</a>", 1000),
 		"tags":    strings.Repeat("<i>", maxTags+1),
 	} {
-		if text, err := readable(source, address, true, 1<<20); !errors.Is(err, errComplex) {
+		if text, err := readable(t.Context(), source, address, true, 1<<20); !errors.Is(err, errComplex) {
 			t.Errorf("%s: got %d bytes, %v", name, len(text), err)
 		}
+	}
+}
+
+func TestParsingEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := parse(ctx, "<p>x"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 
 func FuzzReadable(f *testing.F) {
 	f.Add(`<main><ol reversed><li><h2><a href=x><code>a</a></h2><pre>b</pre><table><tr><td rowspan=2 colspan=2>c<tr><td>d`)
 	f.Fuzz(func(t *testing.T, source string) {
-		if text, err := readable(source, address, true, 1<<16); (err == nil) == (text == "") {
+		if text, err := readable(t.Context(), source, address, true, 1<<16); (err == nil) == (text == "") {
 			t.Errorf("got %q, %v", text, err)
 		}
 	})

@@ -64,7 +64,11 @@ func (r *renderer) element(n *html.Node) {
 	case "del": // an old price must not pass for the new one
 		r.enclose("~~", "~~", inside)
 	case "sup": // nor 10^3 for 103
-		r.enclose("^", "", inside)
+		if strings.ContainsAny(strings.TrimSpace(textOf(n)), " +") {
+			r.enclose("^(", ")", inside)
+		} else {
+			r.enclose("^", "", inside)
+		}
 	case "a":
 		r.link(n)
 	case "img":

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-// maxColumns bounds what colspan can make of a row.
+// maxColumns bounds what spans can make of a row.
 const maxColumns = 100
 
 // A cell is repeated in each row and column that it spans, so that every row can be read alone.
@@ -62,7 +62,9 @@ func (r *renderer) place(columns []cell, row *html.Node) []cell {
 			if at == len(columns) {
 				columns = append(columns, cell{})
 			}
-			columns[at] = c
+			if columns[at] = c; at >= maxColumns {
+				columns[at].rows = 1
+			}
 		}
 		room -= len(c.text)
 	}

@@ -30,6 +30,8 @@ type Options struct {
 	Getenv func(name string) string
 	// Secrets learns that key. No URL or query that holds one of them is sent.
 	Secrets *event.Secrets
+	// Transport, if set, carries every request, and takes the place of the address rule.
+	Transport http.RoundTripper
 }
 
 // Web holds the web tools' connections. It is safe for concurrent use.
@@ -66,6 +68,9 @@ func New(o Options) (*Web, error) {
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second},
 		// A redirect would take the key elsewhere, and "!bang" queries let a model choose where.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	if o.Transport != nil {
+		w.pages.Transport, w.services.Transport = o.Transport, o.Transport
 	}
 	return w, nil
 }

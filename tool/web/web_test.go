@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -82,5 +83,28 @@ func TestSecretsAreNotSent(t *testing.T) {
 func TestMalformedHosts(t *testing.T) {
 	if _, err := web.New(web.Options{Config: config.Web{Hosts: []string{"*"}}}); err == nil || !strings.HasPrefix(err.Error(), "web.hosts") {
 		t.Errorf("got %v", err)
+	}
+}
+
+type stub func(*http.Request) *http.Response
+
+func (s stub) RoundTrip(r *http.Request) (*http.Response, error) { return s(r), nil }
+
+func TestTransportCarriesEveryRequest(t *testing.T) {
+	s, carried := unreachable(t), 0
+	w, err := web.New(web.Options{Config: s.config, Transport: stub(func(*http.Request) *http.Response {
+		carried++
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`<p class="no-results">None`))}
+	}), Getenv: func(string) string { return key }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, offered := range w.Tools() {
+		if _, err := offered.Run(t.Context(), tool.Args{"query": "tea", "url": s.url}); err != nil && offered.Name != "tavily-search" {
+			t.Error(err)
+		}
+	}
+	if carried != 3 {
+		t.Errorf("%d requests were carried, want 3", carried)
 	}
 }
