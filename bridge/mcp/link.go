@@ -21,8 +21,24 @@ type link struct {
 	end     context.CancelFunc
 }
 
+// lastHandshake is the last version of the protocol whose sessions start with "initialize".
+const lastHandshake = "2025-11-25"
+
+var errNoHandshake = errors.New("it refuses the handshake")
+
 // open starts a session. The caller holds s.turn.
 func (s *Server) open(ctx context.Context) (*link, error) {
+	// The SDK would try the newest protocol first, at which older servers on stdio hang or exit.
+	if s.config.URL == "" {
+		if l, err := s.openWith(ctx, lastHandshake); !errors.Is(err, errNoHandshake) {
+			return l, err
+		}
+	}
+	return s.openWith(ctx, "")
+}
+
+// openWith asks for a version of the protocol, or for the newest if that is empty.
+func (s *Server) openWith(ctx context.Context, version string) (*link, error) {
 	l := &link{}
 	transport, release, err := s.transport(l)
 	if err != nil {
@@ -30,10 +46,13 @@ func (s *Server) open(ctx context.Context) (*link, error) {
 	}
 	// No capabilities: a server gets no roots, no model and no questions to the user.
 	client := sdk.NewClient(&sdk.Implementation{Name: "errand", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	if l.session, err = client.Connect(ctx, transport, nil); err != nil {
+	if l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		release()
 		if ctx.Err() != nil {
 			return nil, s.withOutput(l, context.Cause(ctx))
+		}
+		if _, answered := errors.AsType[*jsonrpc.Error](err); answered && version != "" {
+			return nil, errNoHandshake
 		}
 		if l.process != nil {
 			return nil, s.withOutput(l, fmt.Errorf("it did not start (%s); check command and args in [mcp.%s]", s.fate(l, err), s.name))
@@ -64,7 +83,7 @@ func (s *Server) transport(l *link) (_ sdk.Transport, release func(), err error)
 	if l.process, err = s.start(); err != nil {
 		return nil, nil, err
 	}
-	return &sdk.IOTransport{Reader: l.process, Writer: l.process.stdin}, l.process.stop, nil
+	return &sdk.IOTransport{Reader: l.process.messages, Writer: l.process.stdin}, l.process.stop, nil
 }
 
 // explain turns a request's failure into its cause and cure, and ends a link that is of no more use.

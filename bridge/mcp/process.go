@@ -3,7 +3,6 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,15 +22,13 @@ const (
 	grace           = time.Second // for a server to end, before each firmer request
 )
 
-// A process is a running server. Reading it gives the messages on its standard output.
+// A process is a running server.
 type process struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *io.PipeReader
-	lines  *bufio.Scanner
-	unread []byte
-	log    tail
-	exited chan struct{}
+	cmd      *exec.Cmd
+	stdin    io.WriteCloser
+	messages *io.PipeReader
+	log      tail
+	exited   chan struct{} // closed once log is complete
 }
 
 func (s *Server) start() (*process, error) {
@@ -39,12 +36,12 @@ func (s *Server) start() (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	stdout, sink := io.Pipe()
-	p := &process{cmd: cmd, stdout: stdout, lines: bufio.NewScanner(stdout), exited: make(chan struct{})}
-	p.lines.Buffer(nil, maxMessageBytes)
+	stdout, stdoutSink := io.Pipe()
+	messages, messageSink := io.Pipe()
+	p := &process{cmd: cmd, messages: messages, exited: make(chan struct{})}
 	// A session of its own keeps it from the terminal and its Ctrl-C, and gathers its children in one group.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = sink, &p.log, grace
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdoutSink, &p.log, grace
 	if p.stdin, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}
@@ -54,41 +51,38 @@ func (s *Server) start() (*process, error) {
 	go func() {
 		_ = cmd.Wait() // ProcessState tells how it ended
 		p.signal(syscall.SIGKILL)
-		sink.Close()
+		stdoutSink.Close()
+	}()
+	go func() {
+		messageSink.CloseWithError(p.sift(stdout, messageSink))
+		_, _ = io.Copy(io.Discard, stdout) // until the process has ended
 		close(p.exited)
 	}()
 	return p, nil
 }
 
-// Read takes lines that are not messages for logging. Many servers print some, and the SDK would
+// sift passes on messages and logs the other lines. Many servers print some, and the SDK would
 // hang up at the first.
-func (p *process) Read(buffer []byte) (int, error) {
-	for len(p.unread) == 0 {
-		if !p.lines.Scan() {
-			if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-				return 0, fmt.Errorf("it sent a message larger than %d MB", maxMessageBytes>>20)
-			}
-			return 0, cmp.Or(p.lines.Err(), io.EOF)
+func (p *process) sift(stdout io.Reader, messages io.Writer) error {
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(nil, maxMessageBytes)
+	for lines.Scan() {
+		line, to := slices.Concat(bytes.TrimSpace(lines.Bytes()), []byte("\n")), messages
+		if !isMessage(line) {
+			to = &p.log
 		}
-		line := slices.Concat(bytes.TrimSpace(p.lines.Bytes()), []byte("\n"))
-		if isMessage(line) {
-			p.unread = line
-		} else {
-			_, _ = p.log.Write(line) // never fails
-		}
+		_, _ = to.Write(line) // the session may have ended, and the log is still wanted
 	}
-	n := copy(buffer, p.unread)
-	p.unread = p.unread[n:]
-	return n, nil
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("it sent a message larger than %d MB", maxMessageBytes>>20)
+	}
+	return lines.Err()
 }
 
 func isMessage(line []byte) bool {
 	var message struct{ JSONRPC string }
 	return json.Unmarshal(line, &message) == nil && message.JSONRPC != ""
 }
-
-// Close stops reading, so that output that nobody wants cannot hold the process up.
-func (p *process) Close() error { return p.stdout.Close() }
 
 // stop ends the process as the protocol prescribes, and its children with it. It may be called again.
 func (p *process) stop() {
@@ -101,7 +95,7 @@ func (p *process) stop() {
 			p.signal(signal)
 		}
 	}
-	p.Close()
+	p.messages.Close()
 	<-p.exited
 }
 

@@ -114,6 +114,7 @@ func TestFailuresToStart(t *testing.T) {
 		"exits":        {noisy, []string{"MCP server s: it did not start (exit status 7)", "early\nbad token [redacted]"}},
 		"prints usage": {shell("", "echo usage: server DIR"), []string{"exit status 0", "usage: server DIR"}},
 		"is silent":    {silent, []string{"no answer within 1s", "mcp.s.timeout_seconds"}},
+		"floods":       {shell("", "read -r first; head -c 17000000 /dev/zero; cat"), []string{"larger than 16 MB"}},
 		"is missing":   {config.MCPServer{Command: "/no/such/server"}, []string{"no such file", "mcp.s.command"}},
 		"has spaces":   {config.MCPServer{Command: "sh ./server.sh"}, []string{"put the rest in args"}},
 		"has no dir":   {shell("/no/such/dir", ""), []string{"mcp.s.dir"}},
@@ -138,6 +139,22 @@ func TestAskingAgainAfterAFailure(t *testing.T) {
 	wantError(t, err, "exit status 1")
 	if _, err := server.Tools(t.Context()); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestProtocolVersions(t *testing.T) {
+	t.Parallel()
+	for name, onFirst := range map[string]string{
+		"only the handshake": `*'"initialize"'*) ;; *) exit 1;;`,
+		"only the newest":    `*'"initialize"'*) echo '{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no"}}'; exec cat >/dev/null;;`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			settings := wrapped(t, "", `read -r first; case $first in `+onFirst+` esac; { echo "$first"; cat; } | "$@"; exit`)
+			if got := connect(t, settings, mcp.Options{}).call("s.echo", "hello"); got != "hello" {
+				t.Errorf("got %v", got)
+			}
+		})
 	}
 }
 
