@@ -5,12 +5,12 @@ TOOLS := $(firstword $(subst :, ,$(shell go env GOPATH)))/errand-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 
-.PHONY: build test lint demo bench c-compiler
+.PHONY: build test lint demo bench c-compiler sandbox
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/errand ./cmd/repl
 
-test: c-compiler
+test: c-compiler sandbox
 	@set -e; for module in $(MODULES); do (set -x; CGO_ENABLED=1 go -C $$module test -race ./...); done
 
 lint: $(GOLANGCI_LINT)
@@ -20,19 +20,31 @@ demo: build
 	@CGO_ENABLED=0 go build -o bin/demo ./internal/demo
 	bin/demo bin/errand --workspace examples/demo/workspace examples/demo/main.scm
 
-bench:
+bench: sandbox
 	@command -v lua5.4 >/dev/null || { echo "the benchmarks need lua5.4; install it with your package manager" >&2; exit 1; }
 	go -C bench run ./scheme
-	go -C bench test -run '^$$' -bench . -benchtime 2s ./...
+	@set -e; for module in $(MODULES); do (set -x; go -C $$module test -p 1 -run '^$$' -bench . -benchtime 2s ./...); done
 
 $(GOLANGCI_LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
+# $(call need,PROGRAM,APT,DNF,APK) installs those packages on Linux, unless the program is there.
+need = [ "$$(go env GOOS)" != linux ] || command -v $(1) >/dev/null || { \
+	sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+	if command -v apt-get >/dev/null; then $$sudo apt-get update && $$sudo apt-get install -y $(2); \
+	elif command -v dnf >/dev/null; then $$sudo dnf install -y $(3); \
+	elif command -v apk >/dev/null; then $$sudo apk add $(4); \
+	else echo "the tests need $(1); install $(2)" >&2; exit 1; fi; }
+
 # The race detector needs one on Linux.
 c-compiler:
-	@[ "$$(go env GOOS)" != linux ] || command -v $(firstword $(shell go env CC)) >/dev/null || { \
-		sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
-		if command -v apt-get >/dev/null; then $$sudo apt-get update && $$sudo apt-get install -y gcc libc6-dev; \
-		elif command -v dnf >/dev/null; then $$sudo dnf install -y gcc; \
-		elif command -v apk >/dev/null; then $$sudo apk add gcc musl-dev; \
-		else echo "the race detector needs a C compiler; install gcc" >&2; exit 1; fi; }
+	@$(call need,$(firstword $(shell go env CC)),gcc libc6-dev,gcc,gcc musl-dev)
+
+# The shell tool's sandbox, and what its tests run in it.
+sandbox:
+	@$(call need,bwrap,bubblewrap,bubblewrap,bubblewrap)
+	@$(call need,bash,bash,bash,bash)
+	@$(call need,git,git,git,git)
+	@$(call need,python3,python3,python3,python3)
+	@$(call need,ps,procps,procps-ng,procps)
+	@$(call need,flock,util-linux,util-linux,flock)
