@@ -15,6 +15,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,6 +24,7 @@ import (
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/store"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/model"
@@ -30,7 +32,6 @@ import (
 	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/skills"
 	"github.com/errand/errand/tool"
-	"github.com/errand/errand/tool/files"
 )
 
 var (
@@ -52,8 +53,11 @@ type Result = run.Result
 // A Host runs scripts and subagents. It is safe for concurrent use, and shares
 // nothing with other hosts.
 type Host struct {
-	in     *interp.Interp
-	runner *run.Runner
+	in      *interp.Interp
+	runner  *run.Runner
+	store   *store.Store
+	plugins plugins
+	closers []func() error // of the tools
 
 	life   context.Context // ends with Close
 	end    context.CancelCauseFunc
@@ -76,18 +80,21 @@ func New(o Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{}
-	for _, path := range o.Protected {
+	if o.Getenv == nil {
+		o.Getenv = func(string) string { return "" }
+	}
+	o.Stderr = &lockedWriter{to: cmp.Or(o.Stderr, io.Discard)}
+	h := &Host{store: store.New(o.StateDir)}
+	for _, path := range slices.Concat(o.Protected, o.Plugins, []string{o.UserPluginDir, o.StateDir}) {
 		h.protect(path)
 	}
 	events := &event.Stream{}
-	builtin := files.Tools(files.Options{Protected: h.protectedPaths, AllowSecrets: o.AllowSecrets, MaxBytes: o.MaxFileBytes})
-	funnel, err := tool.NewFunnel(events, append(builtin, o.Tools...)...)
+	funnel, err := h.newFunnel(o, events, workspace)
 	if err != nil {
 		return nil, err
 	}
 	h.runner = &run.Runner{
-		Loop: &loop.Loop{Client: model.NewClient(events), Funnel: funnel, Events: events},
+		Loop: &loop.Loop{Client: model.NewClient(events, o.Transport), Funnel: funnel, Events: events},
 		Personas: &persona.Library{
 			Dir: o.PersonaDir, UserDir: o.UserPersonaDir, Embedded: embedded, WorkDir: o.WorkDir,
 			Default: o.Endpoint, Getenv: o.Getenv,
@@ -97,17 +104,34 @@ func New(o Options) (*Host, error) {
 		MaxDigestChars: cmp.Or(o.MaxDigestChars, config.DefaultMaxDigestChars),
 		Timeout:        cmp.Or(o.Timeout, config.DefaultTimeout),
 	}
+	h.runner.LearnSecrets() // a script's own tool calls can fail, log or send too
 	if o.OnEvent != nil {
-		h.runner.LearnSecrets() // a script's own tool calls are events too
 		events.Subscribe(o.OnEvent)
 	}
-	h.in = interp.New(interp.Options{Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect})
+	h.in = interp.New(interp.Options{
+		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect, OnUnbound: skills.FindTool(funnel),
+	})
 	skills.Define(h.in, h.runner)
-	if _, err := h.in.EvalSource(context.Background(), "skills.scm", skillsSource); err != nil {
-		return nil, err
-	}
 	h.life, h.end = context.WithCancelCause(context.Background())
+	if _, err = h.in.EvalSource(h.life, "skills.scm", skillsSource); err == nil {
+		err = h.startPlugins(o)
+	}
+	if err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
 	return h, nil
+}
+
+// A lockedWriter lets scripts and plugins write to one stream.
+type lockedWriter struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (w *lockedWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.to.Write(data)
 }
 
 // folder returns the absolute path of a workspace.
@@ -132,6 +156,19 @@ func (h *Host) Delegate(ctx context.Context, task Task) Result {
 	}
 	return h.runner.Do(ctx, task)
 }
+
+// CallTool calls a tool as a script would. Either kind of arguments may be nil.
+func (h *Host) CallTool(ctx context.Context, name string, positional []any, named map[string]any) (any, error) {
+	ctx, done, err := h.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return h.runner.Loop.Funnel.Call(ctx, name, positional, named)
+}
+
+// Define binds a name for scripts.
+func (h *Host) Define(name string, value interp.Value) { h.in.Define(name, value) }
 
 // Load runs a Scheme file, which no tool may change from then on.
 func (h *Host) Load(ctx context.Context, path string) error {
@@ -166,7 +203,12 @@ func (h *Host) Close() error {
 	h.mu.Unlock()
 	h.active.Wait()
 	h.runner.Loop.Client.Close()
-	return h.in.Close()
+	h.plugins.close()
+	errs := []error{h.in.Close(), h.store.Close()}
+	for _, closer := range h.closers {
+		errs = append(errs, closer())
+	}
+	return errors.Join(errs...)
 }
 
 // begin returns the context of the operator's own work, which Close cancels and waits for.
@@ -187,6 +229,9 @@ func (h *Host) begin(ctx context.Context) (_ context.Context, done func(), _ err
 }
 
 func (h *Host) protect(path string) {
+	if path == "" {
+		return
+	}
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}

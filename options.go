@@ -2,6 +2,7 @@ package errand
 
 import (
 	"io"
+	"net/http"
 	"os"
 	"time"
 
@@ -31,8 +32,23 @@ type Options struct {
 	MaxFileBytes int64        // of a file that tools read or write; the default is 10 MB
 	AllowSecrets []string     // patterns of secret files that tools may read
 	Protected    []string     // files and folders that no tool may change, beside those the host loads
+	Shell        ShellConfig
+	Web          WebConfig
+	MCP          map[string]MCPServer // by the name that its tools start with
+
+	// Plugins are Lua files, or folders of them. UserPluginDir is one that need not exist.
+	Plugins       []string
+	UserPluginDir string
+	PluginConfig  map[string]PluginConfig // by the plugin's name
+	// StateDir holds what plugins store. If it is empty, that lasts until Close.
+	StateDir string
+
+	// Transport, if set, carries every HTTP request of models, web tools and plugins. It takes the
+	// place of the rule that keeps the latter two off private addresses.
+	Transport http.RoundTripper
 
 	// Stdin, Stdout, Stderr and Args are what scripts see. Subagents see none of them.
+	// Plugins log to Stderr.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Args           []string
@@ -44,7 +60,15 @@ type Options struct {
 // An Endpoint names a model on an OpenAI-compatible server.
 type Endpoint = config.Endpoint
 
-// Flags name a config file, persona folder and workspace in place of the user's usual ones.
+// The tables [shell], [web], [mcp.NAME] and [plugins.NAME] of the config file.
+type (
+	ShellConfig  = config.Shell
+	WebConfig    = config.Web
+	MCPServer    = config.MCPServer
+	PluginConfig = config.Plugin
+)
+
+// Flags name a config file, folders and plugins, beside or in place of the user's usual ones.
 type Flags = config.Flags
 
 // UserOptions returns the options that the user's environment and config file set.
@@ -56,17 +80,25 @@ func UserOptionsWith(flags Flags) (Options, error) {
 	if err != nil {
 		return Options{}, err
 	}
-	o := Options{
-		Workspace: c.Workspace, Endpoint: c.Endpoint, Getenv: os.Getenv,
-		PersonaDir: c.PersonaDir, UserPersonaDir: c.UserPersonaDir,
-		MaxTurns: c.MaxTurns, MaxDigestChars: c.MaxDigestChars, Timeout: c.Timeout,
-		MaxFileBytes: c.MaxFileBytes, AllowSecrets: c.AllowSecrets,
-	}
-	for _, path := range []string{c.File, c.UserDir} {
-		if path != "" {
-			o.Protected = append(o.Protected, path)
-		}
-	}
+	o := optionsOf(c)
+	o.Getenv = os.Getenv
 	o.WorkDir, _ = os.Getwd() // without one there are no personas to find in it
 	return o, nil
+}
+
+// FileOptions returns the options that one config file sets, with nothing of the user's
+// environment or folders. An empty path sets none.
+func FileOptions(path string) (Options, error) {
+	c, err := config.LoadFile(path)
+	return optionsOf(c), err
+}
+
+func optionsOf(c config.Config) Options {
+	return Options{
+		Workspace: c.Workspace, Endpoint: c.Endpoint, PersonaDir: c.PersonaDir, UserPersonaDir: c.UserPersonaDir,
+		MaxTurns: c.MaxTurns, MaxDigestChars: c.MaxDigestChars, Timeout: c.Timeout,
+		MaxFileBytes: c.MaxFileBytes, AllowSecrets: c.AllowSecrets, Protected: []string{c.File, c.UserDir},
+		Shell: c.Shell, Web: c.Web, MCP: c.MCP,
+		Plugins: c.Plugins, UserPluginDir: c.UserPluginDir, PluginConfig: c.PluginConfig, StateDir: c.StateDir,
+	}
 }

@@ -28,9 +28,15 @@ var null = Symbol("null")
 // symbol null, and maps with string keys hash tables in key order. A Value stays
 // as it is. Anything else, such as a struct, converts as its JSON does.
 func ValueOf(data any) (v Value, err error) {
-	t := unmetered()
-	defer t.recoverInto(&err)
-	return t.importData(data, 0), nil
+	im := importer{t: unmetered()}
+	defer im.t.recoverInto(&err)
+	return im.value(data, 0), nil
+}
+
+type importer struct {
+	t *thread
+	// keys holds those of each struct type met, or nil if only encoding/json knows them.
+	keys map[reflect.Type][]Value
 }
 
 func (t *thread) recoverInto(err *error) {
@@ -43,7 +49,8 @@ func (t *thread) recoverInto(err *error) {
 	}
 }
 
-func (t *thread) importData(data any, depth int) Value {
+func (im *importer) value(data any, depth int) Value {
+	t := im.t
 	if depth > maxDataDepth {
 		panic(errDataDepth)
 	}
@@ -71,7 +78,7 @@ func (t *thread) importData(data any, depth int) Value {
 	case r.Kind() == reflect.Slice:
 		var list listBuilder
 		for _, item := range r.Seq2() {
-			list.add(t, t.importData(item.Interface(), depth+1))
+			list.add(t, im.value(item.Interface(), depth+1))
 		}
 		return list.end(Nil)
 	case r.Kind() == reflect.Map && r.Type().Key().Kind() == reflect.String:
@@ -80,11 +87,40 @@ func (t *thread) importData(data any, depth int) Value {
 			entries[key.String()] = value
 		}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			h.set(t, String(key), t.importData(entries[key].Interface(), depth+1))
+			h.set(t, String(key), im.value(entries[key].Interface(), depth+1))
+		}
+		return h.value()
+	case r.Kind() == reflect.Struct && im.keysOf(r.Type()) != nil:
+		h := t.newTable()
+		h.resize(t, r.NumField())
+		for i, key := range im.keys[r.Type()] {
+			h.set(t, key, im.value(r.Field(i).Interface(), depth+1))
 		}
 		return h.value()
 	}
 	return t.importJSON(data)
+}
+
+// keysOf knows the commonest kind of struct, whose every field is tagged with only a name.
+func (im *importer) keysOf(of reflect.Type) []Value {
+	keys, known := im.keys[of]
+	if known {
+		return keys
+	}
+	for field := range of.Fields() {
+		name := field.Tag.Get("json")
+		if !field.IsExported() || name == "" || name == "-" || strings.Contains(name, ",") {
+			keys = nil
+			break
+		}
+		keys = append(keys, String(name))
+		keys[len(keys)-1].str().freeze()
+	}
+	if im.keys == nil {
+		im.keys = map[reflect.Type][]Value{}
+	}
+	im.keys[of] = keys
+	return keys
 }
 
 func (t *thread) importJSON(data any) Value {

@@ -170,7 +170,11 @@ func TestValueOf(t *testing.T) {
 		`(null #t 1 2.0 "\x0;" #u8(1) ())`:                    []any{nil, true, int8(1), 2.0, "\x00", []byte{1}, []int(nil)},
 		`#hash(("a" . 1) ("b" . 2))`:                          map[string]int{"b": 2, "a": 1},
 		`#hash(("title" . "t") ("id" . 9223372036854775808))`: &ticket{Title: "t", ID: 1 << 63},
-		`(sym +nan.0 #f)`:                                     []any{interp.Symbol("sym"), math.Float64frombits(math.MaxUint64 - 11), false},
+		`(#hash(("z" . 1) ("a" . "x")) #hash(("z" . 2) ("a" . "")))`: []struct {
+			Z int    `json:"z"`
+			A string `json:"a"`
+		}{{1, "x"}, {2, ""}},
+		`(sym +nan.0 #f)`: []any{interp.Symbol("sym"), math.Float64frombits(math.MaxUint64 - 11), false},
 	} {
 		if v, err := interp.ValueOf(data); err != nil || v.String() != want {
 			t.Errorf("got %v, %v, want %s", v, err, want)

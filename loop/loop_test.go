@@ -60,7 +60,7 @@ func run(t *testing.T, turns int, endpoint *scripted.Endpoint) dispatch {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := loop.Loop{Client: model.NewClient(events), Funnel: funnel, Events: events}
+	l := loop.Loop{Client: model.NewClient(events, nil), Funnel: funnel, Events: events}
 	defer l.Client.Close()
 	outcome := l.Run(t.Context(), loop.Job{
 		Run: "test", Goal: "GOAL-TEXT " + secret, Tools: tools, Workspace: workspace, MaxTurns: turns,

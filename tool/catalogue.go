@@ -75,6 +75,15 @@ func (t *Tool) Validate() error {
 	return nil
 }
 
+// CheckName accepts what reads as one word in Scheme, and in a model's native calls.
+func CheckName(name string) error {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	if name == "" || len(name) > 64 || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" {
+		return fmt.Errorf("%q is not a name; start with a letter, and use up to 64 letters, digits, - and _", name)
+	}
+	return nil
+}
+
 // AddSources adds tools that are fetched on first use.
 func (f *Funnel) AddSources(sources ...*Source) error {
 	return f.change(func(c *catalogue) { c.sources = slices.Concat(c.sources, sources) })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -131,6 +132,28 @@ func TestCtrlCCancelsADelegationAndNotTheREPL(t *testing.T) {
 	term.expect(`"finished"`, "errand> ")
 	term.press("(exit 3)\r")
 	term.expectExit(3)
+}
+
+func TestReload(t *testing.T) {
+	plugin := filepath.Join(t.TempDir(), "p.lua")
+	save := func(body string) {
+		if err := os.WriteFile(plugin, []byte(`errand.tool{name = "answer", description = "d", run = function() `+body+` end}`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	save("return 41")
+	term := startTerminal(t, scripted.Serve(t), "--plugins", plugin)
+	term.expect("errand> ")
+	save("return 42")
+	term.press("/reload\r")
+	term.expect("plugins reloaded", "errand> ")
+	save("return return")
+	term.press("/reload\r")
+	term.expect("p.lua:1", "stay as they were", "errand> ")
+	term.press("(answer)\r")
+	term.expect("42\r\n", "errand> ")
+	term.press(ctrlD)
+	term.expectExit(0)
 }
 
 func TestCtrlCEndsAScript(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/errand/errand"
+	"github.com/errand/errand/internal/cli/internal/tester"
 	"github.com/errand/errand/interp"
 )
 
@@ -47,7 +48,7 @@ func Main(args []string) int {
 		},
 		Run: func(_ *cobra.Command, args []string) {
 			inv.script = args
-			status = inv.run()
+			status = statusOf(inv.runOn)
 		},
 		SilenceErrors:         true,
 		SilenceUsage:          true,
@@ -61,6 +62,13 @@ func Main(args []string) int {
 	flags.StringVar(&inv.flags.Personas, "personas", "", "look for personas in `DIR` first")
 	flags.StringVar(&inv.flags.Workspace, "workspace", "", "confine tools to `DIR` (default: the working directory)")
 	flags.StringVar(&inv.flags.Config, "config", "", "read settings from `FILE`")
+	flags.StringVar(&inv.flags.State, "state", "", "keep what plugins store in `DIR`")
+	cmd.PersistentFlags().StringArrayVar(&inv.flags.Plugins, "plugins", nil, "load the Lua plugins at `PATH`, a file or a folder; may be repeated")
+	cmd.AddCommand(&cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run the *_test.lua and *_test.scm files at PATH (default: the working directory)",
+		Run:   func(_ *cobra.Command, paths []string) { status = inv.test(paths) },
+	})
 	cmd.SetArgs(args)
 	if err := cmd.Execute(); err != nil {
 		fmt.Fprintf(os.Stderr, "errand: %v\nRun errand --help for usage.\n", err)
@@ -69,9 +77,16 @@ func Main(args []string) int {
 	return status
 }
 
-func (inv *invocation) run() int {
+func (inv *invocation) test(paths []string) int {
+	return statusOf(func(console *console) error {
+		return interruptible(func(ctx context.Context) error { return tester.Run(ctx, paths, inv.flags.Plugins, console) })
+	})
+}
+
+// statusOf does some work, reports its error, and returns the exit status.
+func statusOf(work func(*console) error) int {
 	console := newConsole(os.Stdout, os.Stderr)
-	err := inv.runOn(console)
+	err := work(console)
 	if flushErr := console.Flush(); flushErr != nil {
 		err = flushErr
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -29,7 +30,9 @@ func (s session) repl(in *input) error {
 	for {
 		s.console.freshLine() // the editor wipes the line that it starts on
 		forms, err := readForms(editor)
-		if err == nil {
+		if len(forms) == 1 && forms[0].Datum == interp.Symbol("/reload") {
+			err = s.reload()
+		} else if err == nil {
 			err = s.evaluate(forms)
 		} else if _, syntax := errors.AsType[*interp.Error](err); !syntax {
 			if errors.Is(err, io.EOF) {
@@ -44,6 +47,16 @@ func (s session) repl(in *input) error {
 			s.console.say(describe(err))
 		}
 	}
+}
+
+func (s session) reload() error {
+	return interruptible(func(ctx context.Context) error {
+		if err := s.host.Reload(ctx); err != nil {
+			return fmt.Errorf("%w\nThe plugins stay as they were", err)
+		}
+		s.console.say("; plugins reloaded")
+		return nil
+	})
 }
 
 // screenWidth stands in a width for a terminal that states none, as a container's may.

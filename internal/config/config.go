@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -35,6 +36,8 @@ type Config struct {
 	UserPersonaDir string // the personas in UserDir; empty likewise
 	PersonaDir     string // the persona folder that the operator named, or empty
 	Workspace      string
+	UserPluginDir  string // the plugins in UserDir; empty likewise
+	StateDir       string // empty likewise
 
 	Endpoint Endpoint
 
@@ -44,6 +47,12 @@ type Config struct {
 
 	MaxFileBytes int64    // zero means the file tools' default
 	AllowSecrets []string // patterns of secret files that tools may read
+
+	Shell        Shell
+	Web          Web
+	MCP          map[string]MCPServer
+	Plugins      []string // the files and folders that the operator named
+	PluginConfig map[string]Plugin
 }
 
 // Endpoint is the model that the shipped personas use. Any field may be empty.
@@ -59,18 +68,36 @@ type Flags struct {
 	Config    string
 	Personas  string
 	Workspace string
+	State     string
+	Plugins   []string // beside those in the file
+}
+
+func defaults() Config {
+	return Config{MaxTurns: DefaultMaxTurns, MaxDigestChars: DefaultMaxDigestChars, Timeout: DefaultTimeout}
+}
+
+// LoadFile reads one config file, or none if path is empty, and nothing of the user's.
+func LoadFile(path string) (c Config, err error) {
+	if c = defaults(); path == "" {
+		return c, nil
+	}
+	if c.File, err = filepath.Abs(path); err == nil {
+		err = c.readFile(true)
+	}
+	return c, err
 }
 
 // Load reads the process's environment and the config file. It never looks for a config file in
 // the working directory, whose contents are not trusted.
 func Load(flags Flags) (Config, error) {
-	c := Config{MaxTurns: DefaultMaxTurns, MaxDigestChars: DefaultMaxDigestChars, Timeout: DefaultTimeout}
+	c := defaults()
 	if dir, err := os.UserConfigDir(); err == nil && filepath.IsAbs(dir) {
 		c.UserDir = filepath.Join(dir, "errand")
 		c.UserPersonaDir = filepath.Join(c.UserDir, "personas-subagent")
+		c.UserPluginDir = filepath.Join(c.UserDir, "plugins")
 		c.File = filepath.Join(c.UserDir, "config.toml")
 	}
-	c.File = cmp.Or(flags.Config, c.File)
+	c.File, c.StateDir = cmp.Or(flags.Config, c.File), cmp.Or(flags.State, userStateDir())
 	if err := c.readFile(flags.Config != ""); err != nil {
 		return Config{}, err
 	}
@@ -82,7 +109,12 @@ func Load(flags Flags) (Config, error) {
 	if info, err := os.Stat(c.Workspace); err != nil || !info.IsDir() {
 		return Config{}, fmt.Errorf("workspace %s is not a folder; create it, or name another with --workspace", c.Workspace)
 	}
-	for _, path := range []*string{&c.File, &c.PersonaDir, &c.Workspace} {
+	c.Plugins = append(c.Plugins, flags.Plugins...)
+	paths := []*string{&c.File, &c.PersonaDir, &c.Workspace, &c.StateDir}
+	for i := range c.Plugins {
+		paths = append(paths, &c.Plugins[i])
+	}
+	for _, path := range paths {
 		if *path == "" {
 			continue
 		}
@@ -93,6 +125,20 @@ func Load(flags Flags) (Config, error) {
 		*path = abs
 	}
 	return c, nil
+}
+
+func userStateDir() string {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "errand")
+	}
+	switch home, _ := os.UserHomeDir(); {
+	case !filepath.IsAbs(home):
+		return ""
+	case runtime.GOOS == "darwin":
+		return filepath.Join(home, "Library", "Application Support", "errand", "state")
+	default:
+		return filepath.Join(home, ".local", "state", "errand")
+	}
 }
 
 func (c *Config) readEnvironment() error {

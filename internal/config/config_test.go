@@ -18,7 +18,7 @@ import (
 func setup(t *testing.T, text string) string {
 	t.Helper()
 	for _, name := range []string{
-		"XDG_CONFIG_HOME", config.EnvBaseURL, config.EnvModel, config.EnvAPIKey,
+		"XDG_CONFIG_HOME", "XDG_STATE_HOME", config.EnvBaseURL, config.EnvModel, config.EnvAPIKey,
 		config.EnvPersonaDir, config.EnvMaxTurns, config.EnvMaxDigestChars,
 	} {
 		t.Setenv(name, "")
@@ -76,7 +76,9 @@ allow_secrets = [".env"]
 func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	dir := setup(t, "")
 	cwd, _ := os.Getwd()
+	t.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state"))
 	want := config.Config{
+		UserPluginDir: filepath.Join(dir, "plugins"), StateDir: filepath.Join(dir, "state", "errand"),
 		File: filepath.Join(dir, "config.toml"), UserDir: dir, UserPersonaDir: filepath.Join(dir, "personas-subagent"),
 		Workspace: cwd, MaxTurns: 8, MaxDigestChars: 2000, Timeout: 600 * time.Second,
 	}
@@ -106,7 +108,8 @@ func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	check("environment", config.Flags{})
 
 	want.File, want.PersonaDir, want.Workspace = filepath.Join(cwd, "config.toml"), filepath.Join(cwd, "p"), filepath.Join(cwd, "errand")
-	check("flags", config.Flags{Config: "config.toml", Personas: "p", Workspace: "errand"})
+	want.StateDir, want.Plugins = filepath.Join(cwd, "s"), []string{filepath.Join(cwd, "a.lua")}
+	check("flags", config.Flags{Config: "config.toml", Personas: "p", Workspace: "errand", State: "s", Plugins: []string{"a.lua"}})
 }
 
 func TestTheFilesKeyStaysWithTheFilesServer(t *testing.T) {

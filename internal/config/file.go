@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,6 +28,13 @@ type file struct {
 		MaxBytes     *int     `toml:"max_bytes"`
 		AllowSecrets []string `toml:"allow_secrets"`
 	} `toml:"files"`
+	Load struct {
+		Plugins []string `toml:"plugins"`
+	} `toml:"load"`
+	Shell   Shell                     `toml:"shell"`
+	Web     Web                       `toml:"web"`
+	Plugins map[string]map[string]any `toml:"plugins"`
+	MCP     map[string]MCPServer      `toml:"mcp"`
 }
 
 // readFile applies c.File, which must exist only if the operator named it.
@@ -99,8 +107,37 @@ func (c *Config) apply(f *file) error {
 	}
 	c.Endpoint, c.AllowSecrets = f.Endpoint, f.Files.AllowSecrets
 	var err error
-	c.PersonaDir, err = c.locate(f.Subagent.PersonaDir)
-	return err
+	if c.PersonaDir, err = c.locate(f.Subagent.PersonaDir); err != nil {
+		return err
+	}
+	return c.applyTools(f)
+}
+
+func (c *Config) applyTools(f *file) (err error) {
+	if err := cmp.Or(f.Shell.resolve(c), f.Web.resolve(c)); err != nil {
+		return err
+	}
+	c.Shell, c.Web, c.MCP, c.Plugins = f.Shell, f.Web, f.MCP, f.Load.Plugins
+	for name, server := range c.MCP {
+		if err := server.resolve(c); err != nil {
+			return fmt.Errorf("mcp.%s: %w", name, err)
+		}
+		c.MCP[name] = server
+	}
+	for i, path := range c.Plugins {
+		if c.Plugins[i], err = c.locate(path); err != nil {
+			return err
+		}
+	}
+	for name, table := range f.Plugins {
+		if c.PluginConfig == nil {
+			c.PluginConfig = map[string]Plugin{}
+		}
+		if c.PluginConfig[name], err = pluginOf(name, table); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // locate resolves a path in the config file against the file's own folder, so that the setting

@@ -59,19 +59,22 @@ type Client struct {
 	dialects sync.Map // Endpoint without its key → dialect
 }
 
-// NewClient returns a client that publishes its retries to events, which may be nil.
-func NewClient(events *event.Stream) *Client {
-	return &Client{events: events, http: &http.Client{
-		// A redirect would take the key and the prompt to an address that nobody approved.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
+// NewClient returns a client that publishes its retries to events. Both arguments may be nil.
+func NewClient(events *event.Stream, transport http.RoundTripper) *Client {
+	if transport == nil {
+		transport = &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 10 * time.Second,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 256,
 			IdleConnTimeout:     90 * time.Second,
-		},
+		}
+	}
+	return &Client{events: events, http: &http.Client{
+		// A redirect would take the key and the prompt to an address that nobody approved.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     transport,
 	}}
 }
 

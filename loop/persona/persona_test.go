@@ -79,7 +79,7 @@ func refuses(t *testing.T, l *persona.Library, key, opening string, parts ...str
 	}
 }
 
-func writes(tool string) bool { return tool != "read-file" }
+func writes(tool string) bool { return tool != "read-file" && tool != "list-files" && tool != "grep" }
 
 func TestAnOmegaClawFolderWorksHoweverItWasSaved(t *testing.T) {
 	crlf := func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }
@@ -203,8 +203,8 @@ func TestExtends(t *testing.T) {
 		`{"extends":"base","api_key_env":""}`:                               {"from a file", base, "m", "", "a b"},
 		`{"extends":"base","provider":"OpenAI"}`:                            {"from a file", "https://api.openai.com/v1", "m", "value-of-openai", "a b"},
 		`{"extends":"base","provider":"vLLM"}`:                              {"from a file", "http://localhost:8000/v1", "m", "", "a b"},
-		`{"extends":"researcher","prompt":"own","model":"big"}`:             {"own", "https://default.test/v1", "big", "value-of-errand", "read-file"},
-		`{"extends":"researcher","prompt":"own","base_url":"` + base + `"}`: {"own", base, "usual", "", "read-file"},
+		`{"extends":"researcher","prompt":"own","model":"big"}`:             {"own", "https://default.test/v1", "big", "value-of-errand", "read-file list-files grep"},
+		`{"extends":"researcher","prompt":"own","base_url":"` + base + `"}`: {"own", base, "usual", "", "read-file list-files grep"},
 	} {
 		p := load(t, library(t, tree{
 			"named/researcher.json": child,

@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/persona"
+	"github.com/errand/errand/tool"
 )
 
 // DefaultTurns is the turns of a task that states none.
@@ -48,26 +49,32 @@ type Runner struct {
 	MaxTurns       int
 	MaxDigestChars int
 	Timeout        time.Duration
+	Hooks          Hooks
 }
 
 // Do carries out task. Whatever goes wrong is in the result.
 func (r *Runner) Do(ctx context.Context, task Task) Result {
-	job, err := r.prepare(task)
-	if err != nil {
-		return r.Refuse(err)
-	}
 	start := time.Now()
 	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
 	defer cancel()
+	job, err := r.prepare(ctx, uuid.NewString(), task)
+	ctx = tool.WithScope(ctx, tool.Scope{Run: job.Run, Workspace: job.Workspace})
+	if err == nil {
+		job, err = r.review(ctx, job)
+	}
+	if err != nil {
+		return r.settle(loop.Outcome{Err: err}, statusOf(ctx, err))
+	}
 	outcome := r.work(ctx, job)
-
 	result := r.settle(outcome, statusOf(ctx, outcome.Err))
 	result.Run = job.Run
-	r.Loop.Events.Publish(event.RunEnded{
-		Run: job.Run, Status: result.Status, Digest: result.Digest,
-		Turns: result.Turns, Usage: result.Usage, Elapsed: time.Since(start),
-	})
+	result = r.conclude(ctx, job, result, time.Since(start))
+	r.Loop.Events.Publish(result.event(time.Since(start)))
 	return result
+}
+
+func (r Result) event(elapsed time.Duration) event.RunEnded {
+	return event.RunEnded{Run: r.Run, Status: r.Status, Digest: r.Digest, Turns: r.Turns, Usage: r.Usage, Elapsed: elapsed}
 }
 
 // Refuse returns the result of a task that could not start because of err.
@@ -83,9 +90,9 @@ func (r *Runner) LearnSecrets() {
 }
 
 // prepare finds every fault that can be found before a request is sent.
-func (r *Runner) prepare(task Task) (loop.Job, error) {
+func (r *Runner) prepare(ctx context.Context, id string, task Task) (loop.Job, error) {
 	job := loop.Job{
-		Run:       uuid.NewString(),
+		Run:       id,
 		Goal:      strings.TrimSpace(task.Goal),
 		Workspace: cmp.Or(task.Workspace, r.Workspace),
 		MaxTurns:  max(1, min(cmp.Or(task.Turns, DefaultTurns), r.MaxTurns)),
@@ -95,7 +102,7 @@ func (r *Runner) prepare(task Task) (loop.Job, error) {
 		return job, errors.New("the goal is empty; say what the subagent should do")
 	}
 	var err error
-	if job.Tools, err = r.resolve(task.Tools); err != nil {
+	if job.Tools, err = r.resolve(ctx, task.Tools); err != nil {
 		return job, err
 	}
 	if job.Persona, err = r.Personas.Load(cmp.Or(task.Persona, persona.DefaultKey)); err != nil {
@@ -103,7 +110,7 @@ func (r *Runner) prepare(task Task) (loop.Job, error) {
 	}
 	r.Loop.Events.Secrets.Add(job.Persona.APIKey)
 	if task.Tools == nil {
-		job.Tools, err = r.defaultTools(job.Persona)
+		job.Tools, err = r.defaultTools(ctx, job.Persona)
 	}
 	return job, err
 }

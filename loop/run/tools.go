@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,17 +17,22 @@ var excluded = []string{
 	"delegate", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm",
 }
 
+// Excluded reports whether a name is kept for one of those skills.
+func Excluded(name string) bool { return slices.Contains(excluded, name) }
+
 // resolve returns the named tools, each once.
-func (r *Runner) resolve(names []string) ([]*tool.Tool, error) {
+func (r *Runner) resolve(ctx context.Context, names []string) ([]*tool.Tool, error) {
 	var tools []*tool.Tool
 	var barred, unknown []string
 	for i, name := range names {
-		t, ok := r.Loop.Funnel.Lookup(name)
+		t, err := r.Loop.Funnel.Find(ctx, name)
 		switch {
+		case err != nil:
+			return nil, fmt.Errorf("skill %s is not available: %w", quoted([]string{name}), err)
 		case slices.Index(names, name) < i:
-		case slices.Contains(excluded, name):
+		case Excluded(name):
 			barred = append(barred, name)
-		case !ok:
+		case t == nil:
 			unknown = append(unknown, name)
 		default:
 			tools = append(tools, t)
@@ -41,15 +47,15 @@ func (r *Runner) resolve(names []string) ([]*tool.Tool, error) {
 	return tools, nil
 }
 
-func (r *Runner) defaultTools(p *persona.Persona) ([]*tool.Tool, error) {
+func (r *Runner) defaultTools(ctx context.Context, p *persona.Persona) ([]*tool.Tool, error) {
 	names, err := p.DefaultTools(func(name string) bool {
-		t, ok := r.Loop.Funnel.Lookup(name)
-		return ok && t.Effect == tool.Write
+		t, _ := r.Loop.Funnel.Find(ctx, name) // resolve reports a failure
+		return t != nil && t.Effect == tool.Write
 	})
 	if err != nil {
 		return nil, err
 	}
-	tools, err := r.resolve(names)
+	tools, err := r.resolve(ctx, names)
 	if err != nil {
 		return nil, fmt.Errorf("%w, in the call or in default_tool_subset of '%s.json'", err, p.Key)
 	}
@@ -57,13 +63,7 @@ func (r *Runner) defaultTools(p *persona.Persona) ([]*tool.Tool, error) {
 }
 
 func (r *Runner) offer() string {
-	var names []string
-	for _, t := range r.Loop.Funnel.Tools() {
-		if !slices.Contains(excluded, t.Name) {
-			names = append(names, t.Name)
-		}
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(slices.DeleteFunc(r.Loop.Funnel.Names(), Excluded), ", ")
 }
 
 // quoted writes names as OmegaClaw does, since programs match on it.

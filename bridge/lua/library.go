@@ -1,0 +1,118 @@
+package lua
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/errand/errand/interp"
+)
+
+// library makes the table errand. docs/plugins.md and errand.lua describe it.
+func (s *state) library() *lua.LTable {
+	module := func(functions map[string]lua.LGFunction) *lua.LTable {
+		return s.L.SetFuncs(s.L.CreateTable(0, len(functions)), functions)
+	}
+	marker := func(mark *lua.LTable) lua.LGFunction {
+		return func(L *lua.LState) int {
+			t := L.OptTable(1, L.NewTable())
+			t.Metatable = mark
+			return push(L, t)
+		}
+	}
+	errand := module(map[string]lua.LGFunction{
+		"tool": s.defineTool, "on": s.defineHook, "call": s.callTool, "log": s.log, "env": s.env,
+		"list": marker(s.list), "record": marker(s.record), "time": now, "date": date,
+	})
+	errand.RawSetString("null", s.null)
+	errand.RawSetString("config", s.value(s.config.Settings))
+	errand.RawSetString("json", module(map[string]lua.LGFunction{"encode": s.encode, "decode": s.decode}))
+	errand.RawSetString("csv", module(map[string]lua.LGFunction{"decode": s.decodeCSV}))
+	errand.RawSetString("http", module(map[string]lua.LGFunction{
+		"request": s.request(""), "get": s.request("GET"), "post": s.request("POST"),
+	}))
+	errand.RawSetString("store", module(map[string]lua.LGFunction{
+		"get": s.get, "set": s.set, "delete": s.delete, "update": s.update, "keys": s.keys,
+	}))
+	return errand
+}
+
+func (s *state) log(L *lua.LState) int {
+	words := make([]string, L.GetTop())
+	for i := range words {
+		words[i] = s.text(L.Get(i + 1))
+	}
+	s.host.Log(s.file.Name(), strings.Join(words, " "))
+	return 0
+}
+
+func (s *state) env(L *lua.LState) int {
+	name := L.CheckString(1)
+	secret := slices.Contains(s.config.Secrets, name)
+	if !secret && !slices.Contains(s.config.Env, name) {
+		L.RaiseError("errand.env: %s is not granted; list it in env or secrets under [plugins.%s] in config", name, s.file.Name())
+	}
+	value := strings.TrimSpace(s.host.Getenv(name))
+	if value == "" {
+		return push(L, lua.LNil)
+	}
+	if secret {
+		s.host.Secrets.Add(value)
+	}
+	return push(L, lua.LString(value))
+}
+
+func now(L *lua.LState) int { return push(L, lua.LNumber(time.Now().UnixMicro())/1e6) }
+
+func date(L *lua.LState) int {
+	at := time.Now()
+	if L.GetTop() > 0 {
+		at = time.Unix(int64(L.CheckNumber(1)), 0)
+	}
+	return push(L, lua.LString(at.UTC().Format(time.RFC3339)))
+}
+
+func (s *state) encode(L *lua.LState) int {
+	options := fieldsOf(L, L.OptTable(2, L.NewTable()), "errand.json.encode", "pretty")
+	return push(L, lua.LString(s.json(L, options.what, L.Get(1), bool(field[lua.LBool](options, "pretty")))))
+}
+
+func (s *state) json(L *lua.LState, what string, v lua.LValue, pretty bool) string {
+	data, err := s.export(v)
+	must(L, what, err)
+	text, err := encodeJSON(data, pretty)
+	must(L, what, err)
+	return text
+}
+
+func (s *state) decode(L *lua.LState) int {
+	data, err := decodeJSON(L.CheckString(1))
+	must(L, "errand.json.decode", err)
+	return push(L, s.value(data))
+}
+
+// decodeCSV is Scheme's parse-csv, so that both languages read a file alike.
+func (s *state) decodeCSV(L *lua.LState) int {
+	options := fieldsOf(L, L.OptTable(2, L.NewTable()), "errand.csv.decode", "header", "separator", "skip")
+	args := []interp.Value{
+		interp.String(L.CheckString(1)),
+		interp.Keyword("header"), interp.Bool(bool(field[lua.LBool](options, "header"))),
+		interp.Keyword("skip"), interp.Int(int64(field[lua.LNumber](options, "skip"))),
+	}
+	if options.has("separator") {
+		args = append(args, interp.Keyword("separator"), interp.String(options.text("separator")))
+	}
+	in := interp.New(interp.Options{})
+	parse, _ := in.Lookup("parse-csv")
+	rows, err := in.Call(L.Context(), parse, args...)
+	if e, ok := errors.AsType[*interp.Error](err); ok {
+		err = errors.New(strings.NewReplacer("parse-csv: ", "", "#:", "the option ").Replace(e.Message))
+	}
+	must(L, options.what, err)
+	data, err := rows.Export()
+	must(L, options.what, err)
+	return push(L, s.value(data))
+}

@@ -1,0 +1,44 @@
+package errand
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/errand/errand/bridge/mcp"
+	"github.com/errand/errand/event"
+	"github.com/errand/errand/tool"
+	"github.com/errand/errand/tool/files"
+	"github.com/errand/errand/tool/shell"
+	"github.com/errand/errand/tool/web"
+)
+
+// newFunnel gathers every tool but the plugins'. Nothing is started yet.
+func (h *Host) newFunnel(o Options, events *event.Stream, workspace string) (*tool.Funnel, error) {
+	webTools, err := web.New(web.Options{Config: o.Web, Getenv: o.Getenv, Secrets: &events.Secrets, Transport: o.Transport})
+	if err != nil {
+		return nil, err
+	}
+	sh := shell.New(shell.Options{Config: o.Shell, Protected: h.protectedPaths, AllowSecrets: o.AllowSecrets, Getenv: o.Getenv})
+	h.closers = append(h.closers, sh.Close, func() error { webTools.Close(); return nil })
+	funnel, err := tool.NewFunnel(events, slices.Concat(
+		files.Tools(files.Options{Protected: h.protectedPaths, AllowSecrets: o.AllowSecrets, MaxBytes: o.MaxFileBytes}),
+		[]*tool.Tool{sh.Tool()}, webTools.Tools(), o.Tools)...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.MCP)) {
+		if err := tool.CheckName(name); err != nil {
+			return nil, fmt.Errorf("the name of an MCP server: %w", err)
+		}
+		server := mcp.New(name, o.MCP[name], mcp.Options{Getenv: o.Getenv, Secrets: &events.Secrets, Workspace: workspace})
+		for _, path := range server.Paths() {
+			h.protect(path)
+		}
+		h.closers = append(h.closers, server.Close)
+		if err := funnel.AddSources(&tool.Source{Name: name + ".", Tools: server.Tools}); err != nil {
+			return nil, err
+		}
+	}
+	return funnel, nil
+}
