@@ -1,0 +1,26 @@
+local path = os.tmpname()
+local f = assert(io.open(path, "w"))
+f:write(0.1 + 0.2, " ", 1e15, "\n", ("x"):rep(10000), "\n\nlast")
+f:close()
+for line in io.lines(path) do print(#line, line:sub(1, 20)) end
+f = assert(io.open(path))
+print(f:read(3), f:read("*l"), #f:lines()(), f:read("*a"), f:read("*a"), f:read(), f:close(), io.type(f))
+
+io.output(path)
+io.write("local a, b = 1, 2; a, b = b, a; return a, b, ...")
+io.close()
+io.output(io.stdout)
+print(dofile(path)); print(loadfile(path)("argument"))
+package.path = path:gsub("[^/]+$", "?")
+print(require(path:match("[^/]*$")), require("string") == string, (pcall(require, "no.such.module")))
+package.preload.ready = function(name) return { name = name } end
+print(require("ready").name, require("ready") == package.loaded.ready)
+print(os.remove(path), (io.open(path)), (pcall(io.lines, path)), (loadfile(path)), (pcall(dofile, path)))
+
+print(os.date("!%Y-%m-%dT%H:%M:%S %a %A %b %B %j %I%p %y %w %e %% %x %X", 1700000000), os.date("!%c", 0))
+local t = os.date("!*t", 1700000000)
+print(t.year, t.month, t.day, t.hour, t.min, t.sec, t.wday, t.yday, t.isdst)
+print(os.time(os.date("*t", 1700000000)), os.time { year = 2024, month = 14, day = 1 }, os.difftime(5, 3))
+print(os.execute("exit 3"), os.execute("true"), os.execute(), os.getenv("NO_SUCH_VARIABLE"))
+local pipe = io.popen("echo piped")
+print(pipe:read("*a")); pipe:close()
