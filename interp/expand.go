@@ -1,6 +1,9 @@
 package interp
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // An expander turns forms into nodes.
 type expander struct {
@@ -245,12 +248,19 @@ func (x *expander) application(f form, s *scope) *node {
 	return call(f.at, kids...)
 }
 
+// let binds variables at once. A box is made only after the last value has been
+// computed, since re-entering that computation must make a new one.
 func (x *expander) let(vars []*variable, values []*node, body *node) *node {
-	steps := make([]*node, 0, len(vars)+1)
+	var steps, boxes []*node
 	for i, v := range vars {
-		steps = append(steps, bind(v, named(values[i], v.name)))
+		value := named(values[i], v.name)
+		if v.boxed && slices.ContainsFunc(values[i+1:], func(n *node) bool { x.t.work(1); return n.kind != nodeConst }) {
+			held := &variable{}
+			v, boxes = held, append(boxes, bind(v, x.use(held)))
+		}
+		steps = append(steps, bind(v, value))
 	}
-	return x.block(append(steps, body)...)
+	return x.block(slices.Concat(steps, boxes, []*node{body})...)
 }
 
 // named gives a lambda the name that it is bound to.

@@ -184,12 +184,14 @@ func (x *expander) namedLet(f, name, bindings form, body []form, s *scope) *node
 func expandLetStar(x *expander, f form, s *scope) *node {
 	parts := x.elements(f, 3, variadic)
 	names, forms := x.bindings(parts[1])
-	vars, values := make([]*variable, len(names)), make([]*node, len(names))
+	var steps []*node
 	for i, name := range names {
-		values[i], s = x.expand(forms[i], s), s.child()
-		vars[i] = x.declare(name, s)
+		value := x.expand(forms[i], s)
+		s = s.child()
+		v := x.declare(name, s)
+		steps = append(steps, bind(v, named(value, v.name)))
 	}
-	return x.let(vars, values, x.body(parts[2:], s))
+	return x.block(append(steps, x.body(parts[2:], s))...)
 }
 
 func expandLetrec(x *expander, f form, s *scope) *node {

@@ -274,9 +274,15 @@ func (t *thread) execute() {
 		*fp.at(selfRegister) = f
 		t.fuel--
 		if f.is(kindClosure) {
-			if fn := f.closure().fn; fn.argc == pc.argc && t.fuel >= 0 && fp.address()+uintptr(fn.size) < t.stackEnd {
-				pc = fn.entry
-				goto test
+			if fn := f.closure().fn; t.fuel >= 0 && fp.address()+uintptr(fn.size) < t.stackEnd {
+				if fn.argc == pc.argc {
+					pc = fn.entry
+					goto test
+				}
+				if fn.required == int(pc.argc) { // and none for the rest argument
+					*fp.at(firstArgument + register(pc.argc)*slotSize), pc = singleton(KindNil), fn.entry
+					continue
+				}
 			}
 		}
 		t.pc, t.fp, t.argc, t.mark = pc, fp, int(pc.argc), t.allocated

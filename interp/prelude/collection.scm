@@ -35,7 +35,8 @@
           (else (%wrong 3 (car thunks) "a procedure; for a plain value, use hash-table-ref/default")))))
 
 (define (hash-table-update! table key update . thunks)
-  (hash-table-set! table key (update (apply hash-table-ref table key thunks))))
+  (let ((value (hash-table-ref/default table key %absent)))
+    (hash-table-set! table key (update (if (eq? value %absent) (apply hash-table-ref table key thunks) value)))))
 
 (define (hash-table-update!/default table key update default)
   (hash-table-set! table key (update (hash-table-ref/default table key default))))

@@ -1,3 +1,5 @@
+(check (map list '(1 2) '(3 4) '(5)) ((1 3 5)))
+(fails (map + '(1) 5) "map: argument 3: got 5, want a list")
 (check (list (map + '(1 2 3) '(10 20)) (map + '(1 2) (circular-list 5))) ((11 22) (6 7)))
 (fails (map car 5) "map: argument 2: got 5, want a list")
 (fails (filter 5 '(1)) "filter: got 5, want a procedure")
