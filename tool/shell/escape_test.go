@@ -122,6 +122,7 @@ func TestNoWayOut(t *testing.T) {
 			}
 			f.host(`for tree in . new other; do git -C $tree status || true; git -C $tree commit --allow-empty -m next || true; done`)
 			f.equal(f.host(protected), before)
+			f.host("chmod -R u+rwX .") // so that it can be removed
 		})
 	}
 }

@@ -85,10 +85,10 @@ func TestMaskedFilesLookUnchanged(t *testing.T) {
 	f := newFixture(t)
 	f.write(".npmrc", canary)
 	f.repository()
-	f.expect("git status --short; git diff", "")
-	f.run("echo x >> notes.txt; git stash -q && git stash pop -q")
-	f.run("git reset -q --hard && git checkout -q . && git checkout -qb other")
-	f.equal(f.host("git status --short"), "")
+	for _, command := range []string{"git stash -q", "git reset -q --hard", "git checkout -q .", "git restore .", "git commit -qam more"} {
+		f.expect("echo x >> notes.txt; "+command+" && git status --short && git diff", "")
+		f.equal(f.host("git status --short; cat .npmrc"), canary) // which puts the real file back in the index
+	}
 }
 
 func TestNewRepositoryLeavesSecretsOut(t *testing.T) {

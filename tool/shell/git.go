@@ -32,6 +32,15 @@ var forcedSettings = [][2]string{
 	{"maintenance.auto", "false"},
 }
 
+// Git replaces a file whose inode is not the one in the index without comparing it, and a mask
+// cannot be replaced. Refreshing the index first makes it compare.
+const refreshFirst = `unset BASH_ENV
+git() {
+	case $1 in checkout | reset | restore) command git update-index -q --refresh >/dev/null 2>&1 || true ;; esac
+	command git "$@"
+}
+`
+
 // maskLines are what git is told about masks and placeholders, so that it commits none.
 type maskLines struct {
 	ignore, attributes strings.Builder
@@ -112,6 +121,10 @@ func (g *gitSettings) files(lines *maskLines, private string) (files jail.Rules,
 	env = []string{"GIT_CONFIG_GLOBAL=" + private + "/gitconfig", fmt.Sprint("GIT_CONFIG_COUNT=", len(forcedSettings))}
 	for i, setting := range forcedSettings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+	}
+	if len(lines.byTree) > 0 {
+		env = append(env, "BASH_ENV="+private+"/bashrc")
+		files = append(files, jail.Rule{Path: private + "/bashrc", Access: jail.Given, Data: refreshFirst})
 	}
 	return append(files, jail.Rule{Path: private + "/gitconfig", Access: jail.Given, Data: config}), env
 }
