@@ -94,6 +94,12 @@ func TestFileLoadedDuringAnotherCommand(t *testing.T) {
 	wait()
 }
 
+func TestTooManySecretsAreRefused(t *testing.T) {
+	f := newFixture(t)
+	f.host("seq -f %g.key 1001 | xargs touch")
+	f.fails("true", "files.allow_secrets")
+}
+
 func TestWithoutASandbox(t *testing.T) {
 	f := newFixture(t)
 	f.env["PATH"] = f.outside

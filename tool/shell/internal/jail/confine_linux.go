@@ -94,8 +94,8 @@ func (p *Process) Bubblewrap(program string, report *os.File) (*exec.Cmd, error)
 	b.add("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", p.Dir)
 	b.add("/bin/sh", "-c", fmt.Sprintf(initScript, p.MaxMemory>>10, p.MaxProcesses), "sh")
 	b.add(p.Args...)
-	const mostArguments = 9000 // bubblewrap's own limit
-	if len(b.cmd.Args) > mostArguments {
+	const mostArguments, mostFiles = 9000, 1000 // bubblewrap's own limit, and the usual one on open files
+	if len(b.cmd.Args) > mostArguments || len(b.cmd.ExtraFiles) > mostFiles {
 		return b.cmd, fmt.Errorf("%d paths are too many to protect; use a smaller workspace, or list harmless files in files.allow_secrets", len(rules))
 	}
 	return b.cmd, b.err
