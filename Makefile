@@ -5,12 +5,12 @@ TOOLS := $(firstword $(subst :, ,$(shell go env GOPATH)))/errand-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 
-.PHONY: build test lint demo bench c-compiler sandbox
+.PHONY: build test lint demo bench c-compiler sandbox peers
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/errand ./cmd/repl
 
-test: c-compiler sandbox
+test: c-compiler sandbox peers
 	@set -e; for module in $(MODULES); do (set -x; CGO_ENABLED=1 go -C $$module test -race ./...); done
 
 lint: $(GOLANGCI_LINT)
@@ -21,7 +21,8 @@ demo: build
 	bin/demo bin/errand --workspace examples/demo/workspace examples/demo/main.scm
 
 bench: sandbox
-	@command -v lua5.4 >/dev/null || { echo "the benchmarks need lua5.4; install it with your package manager" >&2; exit 1; }
+	@$(call need,lua5.4,lua5.4,lua,lua5.4)
+	@$(call need,rg,ripgrep,ripgrep,ripgrep)
 	go -C bench run ./scheme
 	@set -e; for module in $(MODULES); do (set -x; go -C $$module test -p 1 -run '^$$' -bench . -benchtime 2s ./...); done
 
@@ -48,3 +49,8 @@ sandbox:
 	@$(call need,python3,python3,python3,python3)
 	@$(call need,ps,procps,procps-ng,procps)
 	@$(call need,flock,util-linux,util-linux,flock)
+
+# What the tests compare errand with, or connect it to.
+peers:
+	@$(call need,lua5.1,lua5.1,compat-lua,lua5.1)
+	@sh bridge/mcp/testdata/install.sh

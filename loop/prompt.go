@@ -63,7 +63,7 @@ func counter(turn int, job Job) string {
 	case len(job.Tools) == 0:
 		return line + "Answer now." + goal + demand
 	case turn == 1:
-		return line + "Write your first call."
+		return line + "Write your first tool call."
 	}
 	return line + "Emit the answer if you have it, or make the next call." + goal
 }
