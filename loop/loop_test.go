@@ -28,6 +28,16 @@ const (
 
 var extraTools = []*tool.Tool{
 	{Name: "command", Run: func(context.Context, tool.Args) (any, error) { return "", nil }},
+	{
+		Name: "build", Shown: 20, Params: []tool.Param{{Name: "fail", Type: tool.Boolean}},
+		Run: func(_ context.Context, args tool.Args) (any, error) {
+			output := "STARTED..." + strings.Repeat("é", 50_000) + "..FINISHED"
+			if args.Bool("fail", false) {
+				return nil, &tool.OutputError{Summary: "exit status 2", Output: output}
+			}
+			return output, nil
+		},
+	},
 	{Name: "crash", Effect: tool.Read, Run: func(context.Context, tool.Args) (any, error) { panic("boom") }},
 }
 
@@ -209,6 +219,19 @@ func TestFeedback(t *testing.T) {
 		d := say(t, reply)
 		if got := d.feedback(); !strings.Contains(got, want) || len(got) > 20_000 {
 			t.Errorf("%s\n feedback lacks %q, or is too long:\n%.1000s", reply, want, got)
+		}
+	}
+}
+
+func TestBothEndsOfOutputAreShown(t *testing.T) {
+	const ends = "\nSTARTED...\n[clipped: 50000 of 50020 characters]\n..FINISHED"
+	for reply, want := range map[string]string{
+		"(build #f)":            "build #f returned:" + ends,
+		"(build #t)":            "build #t gave an error: exit status 2; its output:" + ends,
+		"(define x (build #t))": "gave an error: exit status 2; its output:" + ends,
+	} {
+		if got := say(t, reply).feedback(); !strings.Contains(got, want) || strings.Count(got, "STARTED") != 1 {
+			t.Errorf("%s: got %.300q", reply, got)
 		}
 	}
 }

@@ -155,7 +155,6 @@ func (t *Tool) inOrder(args Args) []any {
 
 var errTimeout = errors.New("timed out")
 
-// run gives the tool a goroutine of its own, so that one that ignores ctx cannot hold up its caller.
 func (t *Tool) run(ctx context.Context, args Args) (any, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -164,31 +163,40 @@ func (t *Tool) run(ctx context.Context, args Args) (any, error) {
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
 
-	type outcome struct {
-		value any
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		out := outcome{err: errors.New("the tool stopped without a result")}
-		defer func() {
-			if cause := recover(); cause != nil {
-				out.err = fmt.Errorf("the tool panicked: %v", cause)
-			}
-			done <- out
-		}()
-		out.value, out.err = t.Run(limited, args)
-	}()
-
-	select {
-	case out := <-done:
-		if out.err == nil || limited.Err() == nil {
-			return out.value, out.err
+	var out outcome
+	if t.Cooperative {
+		t.attempt(limited, args, func(o outcome) { out = o })
+	} else { // one that ignores ctx must not hold up its caller
+		done := make(chan outcome, 1)
+		go t.attempt(limited, args, func(o outcome) { done <- o })
+		select {
+		case out = <-done:
+		case <-limited.Done():
+			out.err = limited.Err()
 		}
-	case <-limited.Done():
 	}
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
+	switch {
+	case out.err == nil || limited.Err() == nil:
+		return out.value, out.err
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
 	}
 	return nil, fmt.Errorf("%w after %s; ask for less at a time", errTimeout, timeout)
+}
+
+type outcome struct {
+	value any
+	err   error
+}
+
+// attempt runs the tool, and reports how that ended even if it was by a panic.
+func (t *Tool) attempt(ctx context.Context, args Args, report func(outcome)) {
+	out := outcome{err: errors.New("the tool stopped without a result")}
+	defer func() {
+		if cause := recover(); cause != nil {
+			out.err = fmt.Errorf("the tool panicked: %v", cause)
+		}
+		report(out)
+	}()
+	out.value, out.err = t.Run(ctx, args)
 }

@@ -20,6 +20,7 @@ type Tool struct {
 	NoValue     bool          // it is called for its effect, and returns nothing that a model must see
 	Timeout     time.Duration // zero means DefaultTimeout
 	Shown       int           // if set, a model is shown only so many characters of a result, half from each end
+	Cooperative bool          // Run always returns soon after ctx ends, so it needs no goroutine of its own
 
 	// Run does the work, with arguments that match Params, and may be called concurrently. Its
 	// errors are shown to a model after the tool's name: one line that says how to put it right.
