@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/errand/errand"
+)
+
+// runOn starts a host, and gives it the script, the expressions or the user's input.
+func (inv *invocation) runOn(console *console) (err error) {
+	options, err := errand.UserOptionsWith(inv.flags)
+	if err != nil {
+		return err
+	}
+	stdin := &input{console: console}
+	options.Stdin, options.Stdout, options.Stderr = stdin, console, errorStream{console}
+	if options.Args = inv.script; len(inv.script) == 0 {
+		options.Args = []string{"errand"}
+	}
+	if isTerminal(os.Stderr) {
+		options.OnEvent = progress{console}.show
+	}
+	host, err := errand.New(options)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := host.Close(); closeErr != nil {
+			err = closeErr
+		}
+	}()
+
+	s := session{host, console}
+	for _, path := range inv.loads {
+		if err := s.load(path); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(inv.expressions) > 0:
+		return s.expressions(inv.expressions)
+	case len(inv.script) > 0:
+		return s.load(inv.script[0])
+	case isTerminal(os.Stdin):
+		return s.repl(stdin)
+	}
+	return s.piped(os.Stdin)
+}
