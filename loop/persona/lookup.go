@@ -70,16 +70,23 @@ func find(key string, folders []*folder) (*spec, error) {
 		}
 		return s, err
 	}
-	var known []string
-	for _, f := range folders {
-		known = append(known, f.keys()...)
-	}
-	slices.Sort(known)
 	cure := "name the folder that holds it with --personas"
-	if len(known) > 0 {
-		cure = "use one of " + strings.Join(slices.Compact(known), ", ") + ", or " + cure
+	if known := keysIn(folders); len(known) > 0 {
+		cure = "use one of " + strings.Join(known, ", ") + ", or " + cure
 	}
 	return nil, fmt.Errorf("persona config '%s.json' not found; %s", key, cure)
+}
+
+// Keys returns the keys that can be named, sorted. It does not check that they load.
+func (l *Library) Keys() []string { return keysIn(l.folders()) }
+
+func keysIn(folders []*folder) []string {
+	var keys []string
+	for _, f := range folders {
+		keys = append(keys, f.keys()...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 func absent(err error) bool {
