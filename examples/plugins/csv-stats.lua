@@ -21,26 +21,29 @@ local function is_total(row)
   end
 end
 
+-- So that 0.1 + 0.2 reads 0.3.
+local function tidy(number) return tonumber(("%.15g"):format(number)) end
+
 local function summary(numbers)
   table.sort(numbers)
   local count, sum = #numbers, 0
   for _, number in ipairs(numbers) do sum = sum + number end
-  sum = tonumber(("%.15g"):format(sum)) -- 0.1 + 0.2 is to read 0.3
-  return { count = count, sum = sum, mean = count > 0 and sum / count or nil, min = numbers[1], max = numbers[count] }
+  return { count = count, sum = tidy(sum), mean = count > 0 and tidy(sum / count) or nil, min = numbers[1], max = numbers[count] }
 end
 
 errand.tool{
   name = "csv-stats",
-  description = "Return the count, sum, mean, min and max of the numbers in a column of a CSV file.",
+  description = "Return the count, sum, mean, min and max of the numbers in a column of a CSV file, without any last row of totals.",
   params = {
     { name = "path", type = "string" },
     { name = "column", type = "string" },
     { name = "by", type = "string", optional = true, description = "a column to group by" },
     { name = "where", type = "record", optional = true, description = "columns and the values that a row must have" },
+    { name = "skip", type = "integer", default = 0, description = "the number of lines above the header" },
   },
   effect = "read",
   run = function(args)
-    local rows = errand.csv.decode(errand.call("read-file", { path = args.path }), { header = true })
+    local rows = errand.csv.decode(errand.call("read-file", { path = args.path }), { header = true, skip = args.skip })
     if #rows > 0 and is_total(rows[#rows]) then table.remove(rows) end -- it would count everything twice
     local groups = errand.record()
     for _, row in ipairs(rows) do

@@ -6,8 +6,8 @@ local function stats(csv, args)
   return errand.call("csv-stats", args)
 end
 
-test("it passes over empty cells and a last row of totals", function()
-  local result = stats(SALES .. "Total,,40.3\n", { column = "amount" })
+test("it passes over a title, empty cells and a last row of totals", function()
+  local result = stats("Sales\n" .. SALES .. "Total,,40.3\n", { column = "amount", skip = 1 })
   expect({ result.count, result.sum, result.min, result.max }, { 3, 40.3, 0.1, 40 })
 end)
 
