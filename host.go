@@ -55,6 +55,7 @@ type Result = run.Result
 type Host struct {
 	in      *interp.Interp
 	runner  *run.Runner
+	manual  *skills.Manual
 	store   *store.Store
 	plugins plugins
 	closers []func() error // of the tools
@@ -111,7 +112,7 @@ func New(o Options) (*Host, error) {
 	h.in = interp.New(interp.Options{
 		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect, OnUnbound: skills.FindTool(funnel),
 	})
-	skills.Define(h.in, h.runner)
+	h.manual = skills.Define(h.in, h.runner)
 	h.life, h.end = context.WithCancelCause(context.Background())
 	if _, err = h.in.EvalSource(h.life, "skills.scm", skillsSource); err == nil {
 		err = h.startPlugins(o)

@@ -57,7 +57,7 @@ func (h *Host) startPlugins(o Options) error {
 			fmt.Fprintf(o.Stderr, "%s: %s\n", plugin, loop.Line(line, maxLogLength, secrets))
 		},
 		Reserved: func(name string) bool {
-			return name == reply.Emit || run.Excluded(name) || funnel.IsFixed(name) || builtins.Bound(name)
+			return name == reply.Emit || run.Excluded(name) || skills.IsSkill(name) || funnel.IsFixed(name) || builtins.Bound(name)
 		},
 	}
 	if err := funnel.AddSources(&tool.Source{Name: bundledName, Tools: p.bundledTools}); err != nil {

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// An Event is a [RunStarted], [RunEnded], [TurnStarted], [TurnEnded], [Retry] or [ToolCall].
+// An Event is a [RunStarted], [RunEnded], [TurnStarted], [TurnEnded], [Retry], [ToolCall] or [Progress].
 type Event interface {
 	// redacted returns a copy without secrets. The original is not changed.
 	redacted(s *Secrets) Event
@@ -118,6 +118,11 @@ type ToolCall struct {
 	Error   string // empty on success
 	Elapsed time.Duration
 }
+
+// Progress is published when a fan-out starts, and after each of its runs.
+type Progress struct{ Done, Total int }
+
+func (e Progress) redacted(*Secrets) Event { return e }
 
 func (e RunStarted) redacted(s *Secrets) Event {
 	e.Goal, e.Persona = s.Redact(e.Goal), s.Redact(e.Persona)

@@ -64,7 +64,7 @@ func defineVariable(b *body, f form) {
 	target, forms := parts[1], parts[2:]
 	switch {
 	case target.v.is(KindPair):
-		b.defineProcedure(target, func(s *scope) *node { return x.body(forms, s) })
+		b.defineProcedure(target, forms, func(s *scope) *node { return x.body(forms, s) })
 	case len(forms) == 0:
 		b.define(target, func() *node { return constant(Unspecified) })
 	case len(forms) == 1:
@@ -75,16 +75,18 @@ func defineVariable(b *body, f form) {
 }
 
 // defineProcedure takes (name . formals), where name may be such a form again.
-func (b *body) defineProcedure(head form, body func(*scope) *node) {
+func (b *body) defineProcedure(head form, forms []form, body func(*scope) *node) {
 	x, name := b.x, b.x.first(head)
 	lambda := func(s *scope) *node {
 		x.descend(head)
 		defer func() { x.depth-- }()
-		return x.lambdaWith(brief(name.v), head.rest(), s, body)
+		n := x.lambdaWith(brief(name.v), head.rest(), s, body)
+		n.about = aboutOf(head.rest(), forms)
+		return n
 	}
 	if name.v.is(KindPair) {
 		x.descend(head)
-		b.defineProcedure(name, lambda)
+		b.defineProcedure(name, forms, lambda)
 		x.depth--
 		return
 	}

@@ -147,17 +147,21 @@ func builtin(name string) Value { return base().ready(name).value }
 
 func isHidden(name string) bool { return strings.HasPrefix(name, "%") }
 
+func (in *Interp) sees(name string, builtin *cell) bool {
+	return !isHidden(name) && (!builtin.trusted || !in.sandboxed)
+}
+
 func (in *Interp) visibleBuiltin(name string) *cell {
-	if c := base().cells[name]; c == nil || isHidden(name) || c.trusted && in.sandboxed {
+	if c := base().cells[name]; c == nil || !in.sees(name, c) {
 		return nil
 	}
 	return base().ready(name)
 }
 
-func builtinNames(sandboxed bool) []string {
+func (in *Interp) builtinNames() []string {
 	var names []string
 	for name, c := range base().cells {
-		if !isHidden(name) && (!c.trusted || !sandboxed) {
+		if in.sees(name, c) {
 			names = append(names, name)
 		}
 	}

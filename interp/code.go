@@ -117,6 +117,7 @@ type function struct {
 	name     string
 	code     []instr
 	sites    []*site
+	about    about
 	builtin  bool // part of the prelude, and so shared by all interpreters
 }
 

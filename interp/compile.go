@@ -50,7 +50,7 @@ func newCompiler(x *expander, parent *compiler) *compiler {
 }
 
 func (c *compiler) function(lambda *node) *function {
-	c.fn = &function{name: lambda.name, required: len(lambda.vars), argc: int16(len(lambda.vars)), builtin: c.x.prelude, size: c.top}
+	c.fn = &function{name: lambda.name, about: lambda.about, required: len(lambda.vars), argc: int16(len(lambda.vars)), builtin: c.x.prelude, size: c.top}
 	if lambda.rest {
 		c.fn.required, c.fn.argc = c.fn.required-1, -1
 	}

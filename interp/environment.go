@@ -114,7 +114,7 @@ func (env *environment) names() []string {
 	}
 	slices.Sort(own)
 	if env.open {
-		builtins = builtinNames(env.in.sandboxed)
+		builtins = env.in.builtinNames()
 	}
 	return append(own, builtins...)
 }

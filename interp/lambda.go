@@ -6,7 +6,9 @@ import (
 )
 
 func (x *expander) lambda(name string, formals form, body []form, s *scope) *node {
-	return x.lambdaWith(name, formals, s, func(s *scope) *node { return x.body(body, s) })
+	n := x.lambdaWith(name, formals, s, func(s *scope) *node { return x.body(body, s) })
+	n.about = aboutOf(formals, body)
+	return n
 }
 
 func (x *expander) lambdaWith(name string, formals form, s *scope, body func(*scope) *node) *node {

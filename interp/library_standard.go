@@ -12,7 +12,7 @@ func (in *Interp) hasStandardLibrary(name string) bool {
 func (in *Interp) standardLibrary(name string) library {
 	names := strings.Fields(standardLibraries[name])
 	if name == builtinLibrary {
-		names = builtinNames(in.sandboxed)
+		names = in.builtinNames()
 	}
 	exports := library{}
 	for _, name := range names {

@@ -173,10 +173,11 @@ func (c *census) visitRare(v Value) int {
 		c.add(as[alias](v).name)
 	case kindCode:
 		if fn := as[function](v); !fn.builtin {
+			c.add(fn.about.formals)
 			for i := range fn.code {
 				c.add(fn.code[i].k)
 			}
-			return instrSize * (len(fn.code) + len(fn.sites))
+			return len(fn.about.text) + instrSize*(len(fn.code)+len(fn.sites))
 		}
 	case kindCell:
 		if cell := v.cell(); cell.home != nil {

@@ -11,6 +11,7 @@ type node struct {
 	vars     []*variable // a lambda's parameters, or what a fix binds
 	rest     bool        // the last parameter takes a list
 	name     string      // of a lambda
+	about    about       // likewise
 	locals   []string    // the names around a reference to a cell with no value yet
 }
 

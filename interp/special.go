@@ -174,6 +174,10 @@ func (x *expander) namedLet(f, name, bindings form, body []form, s *scope) *node
 	around := s.child()
 	v, inner := x.declare(name, around), around.child()
 	lambda := &node{kind: nodeLambda, vars: x.declareAll(names, inner), kids: []*node{x.body(body, inner)}}
+	lambda.about.formals = Nil
+	for _, name := range slices.Backward(names) {
+		lambda.about.formals = x.t.cons(name.v, lambda.about.formals)
+	}
 	start := call(f.at, append([]*node{x.use(v)}, operands...)...)
 	if named(lambda, v.name); v.boxed {
 		return x.block(bind(v, constant(undefined)), &node{kind: nodeSetLocal, variable: v, kids: []*node{lambda}}, start)

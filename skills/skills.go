@@ -2,7 +2,8 @@
 package skills
 
 import (
-	"context"
+	"slices"
+	"strings"
 
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
@@ -10,12 +11,49 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-// Define gives in the skill delegate, and a procedure for each of runner's tools.
-func Define(in *interp.Interp, runner *run.Runner) {
-	in.Define("delegate", interp.Func("delegate", func(c *interp.Call) (interp.Value, error) {
-		return delegate(c, runner)
-	}))
+// A host is what skills work with.
+type host struct {
+	runner  *run.Runner
+	manual  *Manual
+	display interp.Value
+}
+
+// A skill is a native procedure and its entry in the manual.
+type skill struct {
+	name, operands, text string
+	run                  func(*interp.Call, *host) (interp.Value, error)
+}
+
+// native is the one list of skills. Whatever is here is bound, completed and documented.
+var native = []skill{
+	{"delegate", "goal [#:tools names] [#:persona name] [#:turns count]",
+		"Hands a goal to a subagent and returns its one-line digest. A failure is a digest that starts with (subagent. The keywords may be left out.", delegate},
+	{"delegate-all", "goals [#:tools names] [#:persona name] [#:turns count]",
+		"Delegates each of a list of goals, eight at a time. It returns the digests in order.", delegateAll},
+	{"help", "[name]", "Lists the skills, tools and commands.", showing(help)},
+	{"doc", "name", "Shows how a name is used, as in (doc 'delegate).", showing(doc)},
+	{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing(apropos)},
+}
+
+// IsSkill reports whether a name is a native skill's.
+func IsSkill(name string) bool {
+	return slices.ContainsFunc(native, func(s skill) bool { return s.name == name })
+}
+
+// Define gives in the native skills and a procedure for each of runner's tools, and returns their manual.
+func Define(in *interp.Interp, runner *run.Runner) *Manual {
+	h := &host{runner: runner, manual: &Manual{in: in, funnel: runner.Loop.Funnel}}
+	h.display, _ = in.Lookup("display")
+	for _, s := range native {
+		in.Define(s.name, interp.Func(s.name, func(c *interp.Call) (interp.Value, error) { return s.run(c, h) }))
+		doc := Doc{Name: s.name, Kind: "skill", Usage: "(" + s.name + " " + s.operands + ")", Text: s.text}
+		for _, operand := range strings.Split(s.operands, "#:")[1:] {
+			doc.Keywords = append(doc.Keywords, strings.Fields(operand)[0])
+		}
+		h.manual.Add(doc)
+	}
 	DefineTools(in, runner.Loop.Funnel, runner.Loop.Funnel.Tools())
+	return h.manual
 }
 
 // DefineTools gives in a procedure for each of the tools.
@@ -40,19 +78,4 @@ func FindTool(funnel *tool.Funnel) func(*interp.Call, string) (interp.Value, err
 
 func procedure(funnel *tool.Funnel, t *tool.Tool) interp.Value {
 	return interp.Func(t.Name, func(c *interp.Call) (interp.Value, error) { return loop.CallTool(c, funnel, t) })
-}
-
-// delegate returns a digest whatever happens, unless its caller was cancelled.
-func delegate(c *interp.Call, runner *run.Runner) (interp.Value, error) {
-	task, err := taskOf(c.Args)
-	if err != nil {
-		return interp.String(runner.Refuse(err).Digest), nil
-	}
-	var result run.Result
-	ctx := c.Context()
-	c.Wait(func() { result = runner.Do(ctx, task) })
-	if cause := context.Cause(ctx); cause != nil {
-		return interp.Unspecified, interp.Abort(cause)
-	}
-	return interp.String(result.Digest), nil
 }

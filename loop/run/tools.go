@@ -14,7 +14,7 @@ import (
 // and all that starts or controls runs.
 var excluded = []string{
 	"remember", "pin", "query", "episodes", "metta", "eval", "send",
-	"delegate", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm",
+	"delegate", "delegate-all", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm",
 }
 
 // Excluded reports whether a name is kept for one of those skills.

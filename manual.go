@@ -1,0 +1,23 @@
+package errand
+
+import (
+	"github.com/errand/errand/skills"
+)
+
+// A Doc says how a builtin, skill, tool or command is used.
+type Doc = skills.Doc
+
+// Docs returns an entry for every name, in order.
+func (h *Host) Docs() []Doc { return h.manual.All() }
+
+// Doc returns the entry for a name.
+func (h *Host) Doc(name string) (Doc, bool) { return h.manual.Find(name) }
+
+// Document adds entries to what help, doc and apropos show.
+func (h *Host) Document(docs ...Doc) { h.manual.Add(docs...) }
+
+// Names returns every name that scripts can use, in order.
+func (h *Host) Names() []string { return h.in.Names() }
+
+// Tools returns the names of the tools, with NAME.* for an MCP server that has not been started.
+func (h *Host) Tools() []string { return h.runner.Loop.Funnel.Names() }
