@@ -47,7 +47,7 @@
 ---@field url? string For errand.http.request.
 ---@field method? string Likewise. The default is GET, or POST with a body.
 ---@field query? table<string, any> Added to the URL, escaped. A list repeats its key.
----@field headers? table<string, string>
+---@field headers? table<string, any>
 ---@field body? string
 ---@field json? any Sent as the body.
 ---@field timeout? number Seconds.
@@ -86,7 +86,7 @@ function errand.on(moment, hook) end
 
 ---Calls a tool through the funnel, and raises if it fails.
 ---@param tool string
----@param args? table By name, or a list in order.
+---@param args? table In order, by name, or both.
 ---@return any
 function errand.call(tool, args) end
 
@@ -157,7 +157,7 @@ function errand.store.delete(key) end
 
 ---Replaces a value with what change makes of it, losing no other call's update. change may run more than once.
 ---@param key string
----@param change fun(old: any): any
+---@param change fun(old: any): any Returns the new value, or nil to delete it.
 ---@return any new
 function errand.store.update(key, change) end
 

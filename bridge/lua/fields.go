@@ -9,19 +9,19 @@ import (
 
 // fields reads a table of options, and raises a Lua error for a wrong one.
 type fields struct {
-	L     *lua.LState
+	l     *lua.LState
 	table *lua.LTable
 	what  string // names the table in errors
 }
 
 // fieldsOf refuses a field that is not known, since a misspelt one would silently do nothing.
-func fieldsOf(L *lua.LState, table *lua.LTable, what string, known ...string) fields {
+func fieldsOf(l *lua.LState, table *lua.LTable, what string, known ...string) fields {
 	table.ForEach(func(key, _ lua.LValue) {
 		if !slices.Contains(known, key.String()) {
-			L.RaiseError("%s: unknown field %s; the fields are %s", what, key, strings.Join(known, ", "))
+			l.RaiseError("%s: unknown field %s; the fields are %s", what, key, strings.Join(known, ", "))
 		}
 	})
-	return fields{L, table, what}
+	return fields{l, table, what}
 }
 
 // field returns a field of the type T, or T's zero value if it is absent.
@@ -29,7 +29,7 @@ func field[T lua.LValue](f fields, name string) (value T) {
 	v := f.table.RawGetString(name)
 	value, ok := v.(T)
 	if !ok && v != lua.LNil {
-		f.L.RaiseError("%s: %s must be a %s, not a %s", f.what, name, value.Type(), v.Type())
+		f.l.RaiseError("%s: %s must be a %s, not a %s", f.what, name, value.Type(), v.Type())
 	}
 	return value
 }
@@ -40,14 +40,14 @@ func (f fields) text(name string) string { return string(field[lua.LString](f, n
 func (f fields) require(names ...string) {
 	for _, name := range names {
 		if !f.has(name) {
-			f.L.RaiseError("%s: %s is missing", f.what, name)
+			f.l.RaiseError("%s: %s is missing", f.what, name)
 		}
 	}
 }
 
 // must raises a Go error in Lua.
-func must(L *lua.LState, what string, err error) {
+func must(l *lua.LState, what string, err error) {
 	if err != nil {
-		L.RaiseError("%s: %v", what, err)
+		l.RaiseError("%s: %v", what, err)
 	}
 }

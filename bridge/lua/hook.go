@@ -48,13 +48,13 @@ type hookDefinition struct {
 }
 
 // defineHook is errand.on.
-func (s *state) defineHook(L *lua.LState) int {
-	s.checkLoading(L, "errand.on")
-	at := slices.Index(momentNames, L.CheckString(1))
+func (s *state) defineHook(l *lua.LState) int {
+	s.checkLoading(l, "errand.on")
+	at := slices.Index(momentNames, l.CheckString(1))
 	if at < 0 {
-		L.RaiseError("errand.on: there is no hook %q; use %s", L.CheckString(1), strings.Join(momentNames, ", "))
+		l.RaiseError("errand.on: there is no hook %q; use %s", l.CheckString(1), strings.Join(momentNames, ", "))
 	}
-	s.hooks = append(s.hooks, hookDefinition{moment(at), L.CheckFunction(2)})
+	s.hooks = append(s.hooks, hookDefinition{moment(at), l.CheckFunction(2)})
 	return 0
 }
 
@@ -93,6 +93,12 @@ func (h *hook) run(ctx context.Context, facts func(*state) *lua.LTable) (v verdi
 			maps.DeleteFunc(v, func(key string, value any) bool { return reflect.DeepEqual(value, before[key]) })
 			if returned != lua.LNil && returned != table {
 				err = h.addReturned(s, v, returned)
+			}
+		}
+		for key := range before {
+			// A hook that erases a result means to hide it. A post_tool hook may swap result and error, though.
+			if _, replaced := v[key]; table.RawGetString(key) == lua.LNil && !replaced && (h.moment != postTool || len(v) == 0) {
+				err = fmt.Errorf("it set %s to nil; give it a value", key)
 			}
 		}
 		if err != nil {
@@ -149,7 +155,7 @@ func (h *hook) denial(v verdict) error {
 	case reason == true:
 		return fmt.Errorf("denied by plugin %s", h.plugin.file.Name())
 	default:
-		return fmt.Errorf("denied by plugin %s: %v", h.plugin.file.Name(), reason)
+		return fmt.Errorf("denied by plugin %s: %s", h.plugin.file.Name(), show(reason))
 	}
 }
 
@@ -209,8 +215,8 @@ func (all *Plugins) AfterTool(ctx context.Context, call *tool.Call) {
 		})
 		if err != nil {
 			call.Result, call.Err = nil, fmt.Errorf("the tool ran, but %w", err)
-		} else if message, fails := v["error"]; fails {
-			call.Result, call.Err = nil, failure(fmt.Sprint(message))
+		} else if message, fails := v["error"]; fails && message != false {
+			call.Result, call.Err = nil, failure(show(message))
 		} else if result, rewrites := v["result"]; rewrites {
 			call.Result, call.Err = result, nil
 		}
@@ -277,7 +283,7 @@ func (all *Plugins) AfterDelegate(ctx context.Context, d Delegation, end event.R
 			return "", err
 		}
 		if rewritten, ok := v["digest"]; ok {
-			end.Digest = fmt.Sprint(rewritten)
+			end.Digest = show(rewritten)
 		}
 	}
 	return end.Digest, nil

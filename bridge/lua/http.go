@@ -24,13 +24,13 @@ const (
 // request makes errand.http.get and post, which take a URL and options, or with
 // no method errand.http.request, which takes only options.
 func (s *state) request(method string) lua.LGFunction {
-	return func(L *lua.LState) int {
+	return func(l *lua.LState) int {
 		address, at := "", 1
 		if method != "" {
-			address, at = L.CheckString(1), 2
+			address, at = l.CheckString(1), 2
 		}
-		options := fieldsOf(L, L.OptTable(at, L.NewTable()), httpName, "url", "method", "query", "headers", "body", "json", "timeout")
-		ctx := L.Context()
+		options := fieldsOf(l, l.OptTable(at, l.NewTable()), httpName, "url", "method", "query", "headers", "body", "json", "timeout")
+		ctx := l.Context()
 		if timeout := seconds(options, "timeout"); timeout > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
@@ -41,22 +41,24 @@ func (s *state) request(method string) lua.LGFunction {
 		if refused, ok := errors.AsType[*netguard.RefusedError](err); ok {
 			err = fmt.Errorf("%w; to allow it, add %q to hosts under [plugins.%s] in config", refused, refused.Entry(), s.file.Name())
 		}
-		must(L, httpName+": "+req.URL.Host, err)
-		return push(L, s.value(response))
+		must(l, httpName+": "+req.URL.Host, err)
+		return push(l, s.value(response))
 	}
 }
 
 func (s *state) newRequest(ctx context.Context, options fields, method, address string) *http.Request {
-	L, body := options.L, options.text("body")
-	if options.has("json") {
-		body = s.json(L, httpName, options.table.RawGetString("json"), false)
+	l, body := options.l, options.text("body")
+	if options.has("json") && options.has("body") {
+		l.RaiseError("%s: give body or json, not both", httpName)
+	} else if options.has("json") {
+		body = s.json(l, httpName, options.table.RawGetString("json"), false)
 	}
 	if method == "" && body != "" {
 		method = http.MethodPost
 	}
 	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		L.RaiseError("%s: give a method and a URL that starts with http:// or https://", httpName) // the URL may hold a secret
+		l.RaiseError("%s: give a method and a URL that starts with http:// or https://", httpName) // the URL may hold a secret
 	}
 	if req.Header.Set("User-Agent", "errand"); options.has("json") {
 		req.Header.Set("Content-Type", "application/json")
@@ -75,6 +77,9 @@ func (s *state) textTable(options fields, name string) url.Values {
 	values := url.Values{}
 	if table := field[*lua.LTable](options, name); table != nil {
 		table.ForEach(func(key, v lua.LValue) {
+			if key.Type() != lua.LTString {
+				options.l.RaiseError(`%s: %s must be a table by name, such as {name = "value"}`, httpName, name)
+			}
 			if list, ok := v.(*lua.LTable); ok {
 				list.ForEach(func(_, item lua.LValue) { values.Add(key.String(), s.text(item)) })
 			} else {

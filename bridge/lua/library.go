@@ -2,6 +2,7 @@ package lua
 
 import (
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -14,13 +15,16 @@ import (
 // library makes the table errand. docs/plugins.md and errand.lua describe it.
 func (s *state) library() *lua.LTable {
 	module := func(functions map[string]lua.LGFunction) *lua.LTable {
-		return s.L.SetFuncs(s.L.CreateTable(0, len(functions)), functions)
+		return s.l.SetFuncs(s.l.CreateTable(0, len(functions)), functions)
 	}
 	marker := func(mark *lua.LTable) lua.LGFunction {
-		return func(L *lua.LState) int {
-			t := L.OptTable(1, L.NewTable())
+		return func(l *lua.LState) int {
+			t := l.OptTable(1, l.NewTable())
+			if t.Metatable != lua.LNil && t.Metatable != s.list && t.Metatable != s.record {
+				l.ArgError(1, "the mark would replace the table's metatable")
+			}
 			t.Metatable = mark
-			return push(L, t)
+			return push(l, t)
 		}
 	}
 	errand := module(map[string]lua.LGFunction{
@@ -40,65 +44,69 @@ func (s *state) library() *lua.LTable {
 	return errand
 }
 
-func (s *state) log(L *lua.LState) int {
-	words := make([]string, L.GetTop())
+func (s *state) log(l *lua.LState) int {
+	words := make([]string, l.GetTop())
 	for i := range words {
-		words[i] = s.text(L.Get(i + 1))
+		words[i] = s.text(l.Get(i + 1))
 	}
 	s.host.Log(s.file.Name(), strings.Join(words, " "))
 	return 0
 }
 
-func (s *state) env(L *lua.LState) int {
-	name := L.CheckString(1)
+func (s *state) env(l *lua.LState) int {
+	name := l.CheckString(1)
 	secret := slices.Contains(s.config.Secrets, name)
 	if !secret && !slices.Contains(s.config.Env, name) {
-		L.RaiseError("errand.env: %s is not granted; list it in env or secrets under [plugins.%s] in config", name, s.file.Name())
+		l.RaiseError("errand.env: %s is not granted; list it in env or secrets under [plugins.%s] in config", name, s.file.Name())
 	}
 	value := strings.TrimSpace(s.host.Getenv(name))
 	if value == "" {
-		return push(L, lua.LNil)
+		return push(l, lua.LNil)
 	}
 	if secret {
-		s.host.Secrets.Add(value)
+		// Also as a plugin would show it in a URL or in JSON.
+		quoted, _ := encodeJSON(value, false)
+		for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value), quoted[1 : len(quoted)-1]} {
+			s.host.Secrets.Add(form)
+		}
 	}
-	return push(L, lua.LString(value))
+	return push(l, lua.LString(value))
 }
 
-func now(L *lua.LState) int { return push(L, lua.LNumber(time.Now().UnixMicro())/1e6) }
+func now(l *lua.LState) int { return push(l, lua.LNumber(time.Now().UnixMicro())/1e6) }
 
-func date(L *lua.LState) int {
+func date(l *lua.LState) int {
 	at := time.Now()
-	if L.GetTop() > 0 {
-		at = time.Unix(int64(L.CheckNumber(1)), 0)
+	if l.Get(1) != lua.LNil {
+		at = time.Unix(int64(l.CheckNumber(1)), 0)
 	}
-	return push(L, lua.LString(at.UTC().Format(time.RFC3339)))
+	return push(l, lua.LString(at.UTC().Format(time.RFC3339)))
 }
 
-func (s *state) encode(L *lua.LState) int {
-	options := fieldsOf(L, L.OptTable(2, L.NewTable()), "errand.json.encode", "pretty")
-	return push(L, lua.LString(s.json(L, options.what, L.Get(1), bool(field[lua.LBool](options, "pretty")))))
+func (s *state) encode(l *lua.LState) int {
+	options := fieldsOf(l, l.OptTable(2, l.NewTable()), "errand.json.encode", "pretty")
+	return push(l, lua.LString(s.json(l, options.what, l.Get(1), bool(field[lua.LBool](options, "pretty")))))
 }
 
-func (s *state) json(L *lua.LState, what string, v lua.LValue, pretty bool) string {
+func (s *state) json(l *lua.LState, what string, v lua.LValue, pretty bool) string {
 	data, err := s.export(v)
-	must(L, what, err)
+	must(l, what, err)
 	text, err := encodeJSON(data, pretty)
-	must(L, what, err)
+	must(l, what, err)
 	return text
 }
 
-func (s *state) decode(L *lua.LState) int {
-	data, err := decodeJSON(L.CheckString(1))
-	must(L, "errand.json.decode", err)
-	return push(L, s.value(data))
+func (s *state) decode(l *lua.LState) int {
+	data, err := decodeJSON(l.CheckString(1))
+	must(l, "errand.json.decode", err)
+	return push(l, s.value(data))
 }
 
 // decodeCSV is Scheme's parse-csv, so that both languages read a file alike.
-func (s *state) decodeCSV(L *lua.LState) int {
-	options := fieldsOf(L, L.OptTable(2, L.NewTable()), "errand.csv.decode", "header", "separator", "skip")
+func (s *state) decodeCSV(l *lua.LState) int {
+	options := fieldsOf(l, l.OptTable(2, l.NewTable()), "errand.csv.decode", "header", "separator", "skip")
 	args := []interp.Value{
-		interp.String(L.CheckString(1)),
+		interp.String(l.CheckString(1)),
 		interp.Keyword("header"), interp.Bool(bool(field[lua.LBool](options, "header"))),
 		interp.Keyword("skip"), interp.Int(int64(field[lua.LNumber](options, "skip"))),
 	}
@@ -107,12 +115,12 @@ func (s *state) decodeCSV(L *lua.LState) int {
 	}
 	in := interp.New(interp.Options{})
 	parse, _ := in.Lookup("parse-csv")
-	rows, err := in.Call(L.Context(), parse, args...)
+	rows, err := in.Call(l.Context(), parse, args...)
 	if e, ok := errors.AsType[*interp.Error](err); ok {
 		err = errors.New(strings.NewReplacer("parse-csv: ", "", "#:", "the option ").Replace(e.Message))
 	}
-	must(L, options.what, err)
+	must(l, options.what, err)
 	data, err := rows.Export()
-	must(L, options.what, err)
-	return push(L, s.value(data))
+	must(l, options.what, err)
+	return push(l, s.value(data))
 }

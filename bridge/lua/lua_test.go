@@ -22,7 +22,7 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-const token = "tok/en+0123456789 abc"
+const token = `tok/en+0123456789 a"bc`
 
 func write(t testing.TB, path, text string) string {
 	t.Helper()
@@ -87,6 +87,12 @@ func TestValuesCrossIntact(t *testing.T) {
 		`("id 9007199254740993" "9007199254740993" #t)`,
 		`(run "return errand.csv.decode('a;b\\r\\n1;2', {header = true})")`, `(#hash(("a" . "1") ("b" . "2")))`,
 		`(run "return errand.date(86400)")`, `"1970-01-02T00:00:00Z"`,
+		`(run "return #errand.date(nil)")`, `20`,
+		`(run "errand.call('write-file', {'a', text = 'b'}); return errand.call('read-file', {path = 'a'})")`, `"b"`,
+		`(run "errand.call('echo', 'a')")`, `!give the arguments in a table`,
+		`(run "errand.record(setmetatable({}, {}))")`, `!would replace the table's metatable`,
+		`(run "return false, 'no luck'")`, `!run: no luck`,
+		`(run "error()")`, `!: nil`,
 		`(run "")`, `#<unspecified>`,
 		`(run "return false")`, `#f`,
 		`(run "return {1, nil, 3}")`, `!p.lua:2: in the result, a list has a gap`,
@@ -103,6 +109,8 @@ func TestParameters(t *testing.T) {
 		`(t 1 2 '() #:k '())`, `#hash(("any" . 2) ("k" . ()) ("n" . 1) ("r" . #hash()))`,
 		`(t 1.5 2)`, `!n must be a whole number`,
 		`(t 1)`, `!any is missing; call it as (t n any [r] [k])`)
+	check(t, start(t, `errand.tool{name = "t", description = "d", params = {{name = "r", type = "record", default = {}}}, run = function(args) return args.r end}`,
+		errand.Options{}), `(t)`, `#hash()`)
 }
 
 func TestLoadRefuses(t *testing.T) {
@@ -116,14 +124,16 @@ func TestLoadRefuses(t *testing.T) {
 		define("emit", ""):                "is reserved",
 		define("map", ""):                 "is reserved",
 		define("a b", ""):                 "is not a name",
-		`errand.tool{name = "a", description = "d", efect = "read", run = print}`:                      "unknown field efect",
-		`errand.tool{name = "a", description = "d", effect = "none", run = print}`:                     `must be "read" or "write"`,
-		`errand.tool{name = "a", description = "d"}`:                                                   "run is missing",
-		`errand.tool{name = "a", description = "d", run = 1}`:                                          "run must be a function",
-		`errand.tool{name = "a", description = "d", run = print, params = {x = "string"}}`:             "params must be a list",
-		`errand.tool{name = "a", description = "d", run = print, params = {{name = "x", type = "s"}}}`: "unknown type",
-		`errand.on("pretool", print)`:                                                                  "use pre_tool, post_tool",
-		`errand.call("read-file", {"a"})`:                                                              "only inside a tool or a hook",
+		`errand.tool{name = "a", description = "d", efect = "read", run = print}`:                                           "unknown field efect",
+		`errand.tool{name = "a", description = "d", effect = "none", run = print}`:                                          `must be "read" or "write"`,
+		`errand.tool{name = "a", description = "d"}`:                                                                        "run is missing",
+		`errand.tool{name = "a", description = "d", run = 1}`:                                                               "run must be a function",
+		`errand.tool{name = "a", description = "d", run = print, params = {x = "string"}}`:                                  "params must be a list",
+		`errand.tool{name = "a", description = "d", run = print, params = {{name = "x", type = "s"}}}`:                      "unknown type",
+		`errand.tool{name = "a", description = "d", run = print, params = {{name = "x", type = "integer", default = "x"}}}`: "the default of x",
+		"\nlocal now = os.time()":         "system = true",
+		`errand.on("pretool", print)`:     "use pre_tool, post_tool",
+		`errand.call("read-file", {"a"})`: "only inside a tool or a hook",
 	} {
 		if _, err := open(t, source, errand.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", source, err, want)
@@ -156,7 +166,7 @@ func TestToolHooks(t *testing.T) {
 		errand.on("pre_tool", function(call)
 		  local x = call.args.x
 		  if x == "deny" then return {deny = "not that"} end
-		  if x == "rewrite" then return {args = {x = "new"}} end
+		  if x == "rewrite" then return {args = {x = "new"}} elseif x == "why" then return {deny = {rule = 1}} end
 		  if x == "in place" then call.args.x = "changed" return call end
 		  if x == "wrong" then return {args = {y = 1}} end
 		  if x == "false" then return false end
@@ -169,6 +179,9 @@ func TestToolHooks(t *testing.T) {
 		  if call.error and call.tool == "echo" then return {result = "after " .. call.error} end
 		  if call.result == "loud" then return {result = {call.result:upper(), call.effect}} end
 		  if call.result == "hide" then return {error = "hidden"} end
+		  if call.result == "erase" then call.result = nil end
+		  if call.result == "swap" then call.result, call.error = nil, "swapped" end
+		  if call.result == "fine" then return {error = false} end
 		  if call.result == "late crash" then error("oops") end
 		end)`, errand.Options{})
 	check(t, host,
@@ -185,6 +198,10 @@ func TestToolHooks(t *testing.T) {
 		`(echo "fail")`, `"after p.lua:1: broke"`,
 		`(echo "loud")`, `("LOUD" "write")`,
 		`(echo "hide")`, `!echo: hidden`,
+		`(echo "erase")`, `!it set result to nil`,
+		`(echo "swap")`, `!echo: swapped`,
+		`(echo "fine")`, `"fine"`,
+		`(echo "why")`, `!denied by plugin p: {"rule":1}`,
 		`(echo "late crash")`, `!the tool ran, but a post_tool hook failed`)
 }
 
@@ -259,6 +276,8 @@ func TestCallsRunSideBySide(t *testing.T) {
 	check(t, start(t, source, o),
 		`(run "return errand.store.get('n')")`, fmt.Sprint(callers),
 		`(run "local s = errand.store; s.set('a', {b = {}}); s.delete('n'); return {s.keys(), s.get('a'), s.get('n') == nil}")`, `(("a") #hash(("b" . ())) #t)`,
+		`(run "errand.store.update('a', function(a) a.c = 1 end)")`, `!must return the new value`,
+		`(run "errand.store.update('a', function() return nil end); return errand.store.keys()")`, `()`,
 		`(run "errand.store.set('a', {'\\255'})")`, `!not UTF-8`)
 }
 
@@ -301,6 +320,9 @@ func TestHTTP(t *testing.T) {
 		`(run "errand.http.get(url .. '/closed')")`, `!to hosts under [plugins.p]`,
 		`(run "errand.http.get(url, {headers = {a = 'b\\r\\nc: d'}})")`, `!invalid header`,
 		`(run "errand.http.get('file:///notes')")`, `!starts with http://`,
+		`(run "errand.http.get(url, {headers = {'Accept: text/csv'}})")`, `!headers must be a table by name`,
+		`(run "errand.http.post(url, {body = 'a', json = 1})")`, `!not both`,
+		`(run "error(errand.http.get(url, {query = {key = token}}).json[2])")`, `!key=`+event.Redacted,
 		`(run "errand.env('HOME')")`, `!HOME is not granted`,
 		`(run "print(token, '\\27[2J'); errand.log({token}); error(token)")`, `!`+event.Redacted,
 		`(fetch-url "`+server.URL+`")`, `!not a public address`)

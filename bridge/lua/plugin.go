@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,8 @@ const (
 	loadTimeout = 10 * time.Second
 	maxIdle     = 64 // states of one plugin
 )
+
+var systemUse = regexp.MustCompile(`global '(io|os|require|package|dofile|loadfile)' \(a nil value\)$`)
 
 // A plugin is one compiled file, and the states that it runs in.
 type plugin struct {
@@ -53,7 +56,7 @@ func (h *Host) newPlugin(file File) (*plugin, error) {
 // A state is a plugin in one Lua state, which serves one call at a time.
 type state struct {
 	*plugin
-	L *lua.LState
+	l *lua.LState
 	marks
 	tools  []toolDefinition
 	hooks  []hookDefinition
@@ -65,12 +68,12 @@ func (p *plugin) newState(ctx context.Context) (*state, error) {
 	s := p.blankState()
 	ctx, cancel := context.WithTimeoutCause(ctx, loadTimeout, fmt.Errorf("loading took more than %s", loadTimeout))
 	defer cancel()
-	_, _, err := s.call(ctx, s.L.NewFunctionFromProto(p.code))
+	_, _, err := s.call(ctx, s.l.NewFunctionFromProto(p.code))
 	if s.loaded = true; err == nil && !p.matches(s) {
 		err = fmt.Errorf("%s %w", p.code.SourceName, errUnsteady)
 	}
 	if err != nil {
-		s.L.Close()
+		s.l.Close()
 		return nil, err
 	}
 	return s, nil
@@ -78,12 +81,12 @@ func (p *plugin) newState(ctx context.Context) (*state, error) {
 
 func (p *plugin) blankState() *state {
 	s := &state{plugin: p}
-	s.L = lua51.NewState(lua51.Options{
+	s.l = lua51.NewState(lua51.Options{
 		System: p.config.System,
 		Print:  func(_ *lua.LState, line string) { p.host.Log(p.file.Name(), line) },
 	})
-	s.marks = newMarks(s.L)
-	s.L.SetGlobal("errand", s.library())
+	s.marks = newMarks(s.l)
+	s.l.SetGlobal("errand", s.library())
 	return s
 }
 
@@ -124,7 +127,7 @@ func (p *plugin) release(s *state) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s.broken || p.closed || len(p.idle) == maxIdle {
-		s.L.Close()
+		s.l.Close()
 	} else {
 		p.idle = append(p.idle, s)
 	}
@@ -134,7 +137,7 @@ func (p *plugin) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.idle {
-		s.L.Close()
+		s.l.Close()
 	}
 	p.idle, p.closed = nil, true
 	if own, ok := p.transport.(*http.Transport); ok && p.host.Transport == nil {
@@ -144,12 +147,13 @@ func (p *plugin) close() {
 
 // call calls a Lua function under ctx, and returns its first two results.
 func (s *state) call(ctx context.Context, fn *lua.LFunction, args ...lua.LValue) (first, second lua.LValue, _ error) {
-	s.L.SetContext(ctx)
-	defer s.L.RemoveContext()
-	err := s.L.CallByParam(lua.P{Fn: fn, NRet: 2, Protect: true}, args...)
+	s.l.SetContext(ctx)
+	defer s.l.RemoveContext()
+	push(s.l, fn)
+	err := lua51.Call(s.l, push(s.l, args...), 2)
 	if err == nil {
-		first, second = s.L.Get(-2), s.L.Get(-1)
-		s.L.Pop(2)
+		first, second = s.l.Get(-2), s.l.Get(-1)
+		s.l.Pop(2)
 		return first, second, nil
 	}
 	failure, ok := errors.AsType[*lua.ApiError](err)
@@ -163,6 +167,9 @@ func (s *state) call(ctx context.Context, fn *lua.LFunction, args ...lua.LValue)
 	message := s.text(failure.Object)
 	if !strings.HasPrefix(message, s.code.SourceName+":") {
 		message = s.placeOf(failure) + " " + message
+	}
+	if !s.config.System && systemUse.MatchString(message) {
+		message += "; only a plugin with system = true in its config has it"
 	}
 	return nil, nil, errors.New(message)
 }
@@ -179,12 +186,19 @@ func (s *state) placeOf(failure *lua.ApiError) string {
 
 // text shows a value in a message: a string as it is, and a table as JSON.
 func (s *state) text(v lua.LValue) string {
-	if _, isString := v.(lua.LString); !isString {
-		if data, err := s.export(v); err == nil {
-			if text, err := encodeJSON(data, false); err == nil {
-				return text
-			}
-		}
+	if data, err := s.export(v); err == nil && v != lua.LNil {
+		return show(data)
 	}
 	return v.String()
+}
+
+// show is text for plain data.
+func show(data any) string {
+	if text, ok := data.(string); ok {
+		return text
+	}
+	if text, err := encodeJSON(data, false); err == nil {
+		return text
+	}
+	return fmt.Sprint(data)
 }

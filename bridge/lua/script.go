@@ -26,36 +26,36 @@ func RunScript(ctx context.Context, file File, prelude string, functions map[str
 		return err
 	}
 	s := p.blankState()
-	defer s.L.Close()
+	defer s.l.Close()
 	for _, name := range []string{"tool", "on", "call", "env", "config", "http", "store"} {
-		s.L.SetField(s.L.GetGlobal("errand"), name, lua.LNil)
+		s.l.SetField(s.l.GetGlobal("errand"), name, lua.LNil)
 	}
-	table := s.L.NewTable()
+	table := s.l.NewTable()
 	for name, function := range functions {
-		table.RawSetString(name, s.L.NewFunction(s.adapt(function)))
+		table.RawSetString(name, s.l.NewFunction(s.adapt(function)))
 	}
-	if _, _, err = s.call(ctx, s.L.NewFunctionFromProto(setup), table); err == nil {
-		_, _, err = s.call(ctx, s.L.NewFunctionFromProto(p.code))
+	if _, _, err = s.call(ctx, s.l.NewFunctionFromProto(setup), table); err == nil {
+		_, _, err = s.call(ctx, s.l.NewFunctionFromProto(p.code))
 	}
 	return err
 }
 
 func (s *state) adapt(function Function) lua.LGFunction {
-	return func(L *lua.LState) int {
-		args := make([]any, L.GetTop())
+	return func(l *lua.LState) int {
+		args := make([]any, l.GetTop())
 		for i := range args {
 			var err error
-			if args[i], err = s.export(L.Get(i + 1)); err != nil {
-				L.ArgError(i+1, err.Error())
+			if args[i], err = s.export(l.Get(i + 1)); err != nil {
+				l.ArgError(i+1, err.Error())
 			}
 		}
-		result, err := function(L.Context(), args)
+		result, err := function(l.Context(), args)
 		if err != nil {
-			L.RaiseError("%v", err)
+			l.RaiseError("%v", err)
 		}
 		if result == any(tool.None) {
-			return push(L, lua.LNil)
+			return push(l, lua.LNil)
 		}
-		return push(L, s.value(result))
+		return push(l, s.value(result))
 	}
 }

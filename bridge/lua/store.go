@@ -13,17 +13,17 @@ const storeName = "errand.store"
 func (s *state) values() store.Values { return s.host.Store.Values(s.file.Name()) }
 
 // stored returns the text that stands for a value, which is empty for nil.
-func (s *state) stored(L *lua.LState, v lua.LValue) string {
+func (s *state) stored(l *lua.LState, v lua.LValue) string {
 	if v == lua.LNil {
 		return ""
 	}
 	data, err := s.export(v)
-	must(L, storeName, err)
+	must(l, storeName, err)
 	if !isText(data) {
-		L.RaiseError("%s: a string is not UTF-8 text, so it would not come back the same", storeName)
+		l.RaiseError("%s: a string is not UTF-8 text, so it would not come back the same", storeName)
 	}
 	text, err := encodeJSON(data, false)
-	must(L, storeName, err)
+	must(l, storeName, err)
 	return text
 }
 
@@ -45,48 +45,51 @@ func isText(data any) bool {
 }
 
 // fetch returns a key's value and its text.
-func (s *state) fetch(L *lua.LState, key string) (lua.LValue, string) {
-	text, err := s.values().Get(L.Context(), key)
-	if must(L, storeName, err); text == "" {
+func (s *state) fetch(l *lua.LState, key string) (lua.LValue, string) {
+	text, err := s.values().Get(l.Context(), key)
+	if must(l, storeName, err); text == "" {
 		return lua.LNil, ""
 	}
 	data, err := decodeJSON(text)
-	must(L, storeName, err)
+	must(l, storeName, err)
 	return s.value(data), text
 }
 
-func (s *state) get(L *lua.LState) int {
-	v, _ := s.fetch(L, L.CheckString(1))
-	return push(L, v)
+func (s *state) get(l *lua.LState) int {
+	v, _ := s.fetch(l, l.CheckString(1))
+	return push(l, v)
 }
 
-func (s *state) set(L *lua.LState) int {
-	must(L, storeName, s.values().Set(L.Context(), L.CheckString(1), s.stored(L, L.Get(2))))
+func (s *state) set(l *lua.LState) int {
+	must(l, storeName, s.values().Set(l.Context(), l.CheckString(1), s.stored(l, l.Get(2))))
 	return 0
 }
 
-func (s *state) delete(L *lua.LState) int {
-	L.SetTop(1)
-	return s.set(L)
+func (s *state) delete(l *lua.LState) int {
+	l.SetTop(1)
+	return s.set(l)
 }
 
 // update tries again whenever another call, or another process, got there first.
-func (s *state) update(L *lua.LState) int {
-	key, change := L.CheckString(1), L.CheckFunction(2)
+func (s *state) update(l *lua.LState) int {
+	key, change := l.CheckString(1), l.CheckFunction(2)
 	for {
-		old, oldText := s.fetch(L, key)
-		L.SetTop(2)
-		push(L, change, old)
-		L.Call(1, 1)
-		swapped, err := s.values().Swap(L.Context(), key, oldText, s.stored(L, L.Get(-1)))
-		if must(L, storeName, err); swapped {
+		old, oldText := s.fetch(l, key)
+		l.SetTop(2)
+		push(l, change, old)
+		if l.Call(1, lua.MultRet); l.GetTop() == 2 { // a forgotten return must not delete the value
+			l.RaiseError("%s: the function must return the new value, or nil to delete it", storeName)
+		}
+		l.SetTop(3)
+		swapped, err := s.values().Swap(l.Context(), key, oldText, s.stored(l, l.Get(-1)))
+		if must(l, storeName, err); swapped {
 			return 1
 		}
 	}
 }
 
-func (s *state) keys(L *lua.LState) int {
-	keys, err := s.values().Keys(L.Context(), L.OptString(1, ""))
-	must(L, storeName, err)
-	return push(L, s.value(append([]string{}, keys...)))
+func (s *state) keys(l *lua.LState) int {
+	keys, err := s.values().Keys(l.Context(), l.OptString(1, ""))
+	must(l, storeName, err)
+	return push(l, s.value(append([]string{}, keys...)))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,13 +28,13 @@ var paramTypes = map[string]tool.Type{
 }
 
 // defineTool is errand.tool.
-func (s *state) defineTool(L *lua.LState) int {
-	s.checkLoading(L, "errand.tool")
-	spec := fieldsOf(L, L.CheckTable(1), "errand.tool", "name", "description", "params", "effect", "timeout", "run")
+func (s *state) defineTool(l *lua.LState) int {
+	s.checkLoading(l, "errand.tool")
+	spec := fieldsOf(l, l.CheckTable(1), "errand.tool", "name", "description", "params", "effect", "timeout", "run")
 	spec.require("name", "description", "run")
 	p, index := s.plugin, len(s.tools)
-	d := toolDefinition{run: field[*lua.LFunction](spec, "run"), where: strings.TrimSpace(L.Where(1)), Tool: &tool.Tool{
-		Name:        checkName(L, spec.text("name")),
+	d := toolDefinition{run: field[*lua.LFunction](spec, "run"), defaults: map[string]any{}, where: strings.TrimSpace(l.Where(1)), Tool: &tool.Tool{
+		Name:        checkName(l, spec.text("name")),
 		Description: strings.Join(strings.Fields(spec.text("description")), " "),
 		Timeout:     seconds(spec, "timeout"),
 		Run:         func(ctx context.Context, args tool.Args) (any, error) { return p.runTool(ctx, index, args) },
@@ -43,60 +44,62 @@ func (s *state) defineTool(L *lua.LState) int {
 		d.Effect = tool.Read
 	case "write", "":
 	default:
-		L.RaiseError(`errand.tool: effect must be "read" or "write", not %q`, effect)
+		l.RaiseError(`errand.tool: effect must be "read" or "write", not %q`, effect)
 	}
 	if params := field[*lua.LTable](spec, "params"); params != nil {
 		params.ForEach(func(key, param lua.LValue) {
 			if key.Type() != lua.LTNumber {
-				L.RaiseError(`errand.tool: params must be a list, such as { {name = "text", type = "string"} }`)
+				l.RaiseError(`errand.tool: params must be a list, such as { {name = "text", type = "string"} }`)
 			}
-			s.addParam(L, &d, param)
+			s.addParam(l, &d, param)
 		})
 	}
-	must(L, "errand.tool", d.Validate())
+	must(l, "errand.tool", d.Validate())
 	s.tools = append(s.tools, d)
 	return 0
 }
 
-func (s *state) checkLoading(L *lua.LState, what string) {
+func (s *state) checkLoading(l *lua.LState, what string) {
 	if s.loaded {
-		L.RaiseError("%s works only while the plugin loads", what)
+		l.RaiseError("%s works only while the plugin loads", what)
 	}
 }
 
-func checkName(L *lua.LState, name string) string {
-	must(L, "errand.tool", tool.CheckName(name))
+func checkName(l *lua.LState, name string) string {
+	must(l, "errand.tool", tool.CheckName(name))
 	return name
 }
 
 func seconds(f fields, name string) time.Duration {
 	n := float64(field[lua.LNumber](f, name))
 	if f.has(name) && (!(n > 0) || n > 86400) {
-		f.L.RaiseError("%s: %s must be seconds, above 0 and up to a day", f.what, name)
+		f.l.RaiseError("%s: %s must be seconds, above 0 and up to a day", f.what, name)
 	}
 	return time.Duration(n * float64(time.Second))
 }
 
-func (s *state) addParam(L *lua.LState, d *toolDefinition, param lua.LValue) {
+func (s *state) addParam(l *lua.LState, d *toolDefinition, param lua.LValue) {
 	table, ok := param.(*lua.LTable)
 	if !ok {
-		table = L.NewTable()
+		table = l.NewTable()
 		table.RawSetString("name", param)
 	}
-	spec := fieldsOf(L, table, "errand.tool: a parameter", "name", "type", "optional", "required", "default", "description")
+	spec := fieldsOf(l, table, "errand.tool: a parameter", "name", "type", "optional", "required", "default", "description")
 	spec.require("name")
-	p := tool.Param{Name: checkName(L, spec.text("name"))}
+	p := tool.Param{Name: checkName(l, spec.text("name"))}
 	if p.Type, ok = paramTypes[spec.text("type")]; !ok {
-		L.RaiseError("errand.tool: %s has the unknown type %q; use string, integer, number, boolean, list, record or any", p.Name, spec.text("type"))
+		l.RaiseError("errand.tool: %s has the unknown type %q; use string, integer, number, boolean, list, record or any", p.Name, spec.text("type"))
 	}
 	p.Optional = bool(field[lua.LBool](spec, "optional")) || spec.has("default") || spec.has("required") && !bool(field[lua.LBool](spec, "required"))
 	if spec.has("default") {
 		value, err := s.export(table.RawGetString("default"))
-		must(L, "errand.tool: the default of "+p.Name, err)
-		if d.defaults == nil {
-			d.defaults = map[string]any{}
+		must(l, "errand.tool: the default of "+p.Name, err)
+		// A default is checked and converted as an argument is.
+		call := tool.Call{Tool: &tool.Tool{Params: []tool.Param{p}}}
+		if call.Rewrite(map[string]any{p.Name: value}) != nil {
+			l.RaiseError("errand.tool: the default of %s does not have the type %s", p.Name, spec.text("type"))
 		}
-		d.defaults[p.Name] = value
+		d.defaults[p.Name] = call.Args[p.Name]
 	}
 	if text := strings.Join(strings.Fields(spec.text("description")), " "); text != "" {
 		d.Description += " " + p.Name + ": " + strings.TrimSuffix(text, ".") + "."
@@ -107,7 +110,7 @@ func (s *state) addParam(L *lua.LState, d *toolDefinition, param lua.LValue) {
 func (p *plugin) runTool(ctx context.Context, index int, args tool.Args) (result any, _ error) {
 	err := p.use(ctx, func(s *state) error {
 		d, given := s.tools[index], map[string]any(args)
-		if d.defaults != nil {
+		if len(d.defaults) > 0 {
 			given = maps.Clone(d.defaults)
 			maps.Copy(given, args)
 		}
@@ -115,7 +118,7 @@ func (p *plugin) runTool(ctx context.Context, index int, args tool.Args) (result
 		switch {
 		case err != nil:
 			return err
-		case value == lua.LNil && complaint != lua.LNil:
+		case lua.LVIsFalse(value) && complaint != lua.LNil:
 			return errors.New(s.text(complaint))
 		case value == lua.LNil:
 			result = tool.None
@@ -137,22 +140,44 @@ func placeOf(fn *lua.LFunction) string {
 	return fmt.Sprintf("%s:%d:", fn.Proto.SourceName, fn.Proto.LineDefined)
 }
 
-// callTool is errand.call. The arguments are a record by name, or a list in order.
-func (s *state) callTool(L *lua.LState) int {
-	name := L.CheckString(1)
-	if !s.loaded {
-		L.RaiseError("errand.call works only inside a tool or a hook")
+// Arguments splits the table that errand.call was given, such as {"a.txt", start = 2}.
+func Arguments(table any) (positional []any, named map[string]any, _ error) {
+	switch table := table.(type) {
+	case nil:
+	case []any:
+		positional = table
+	case map[string]any:
+		named = maps.Clone(table)
+		for i := 1; ; i++ {
+			value, ok := named[strconv.Itoa(i)]
+			if !ok {
+				break
+			}
+			delete(named, strconv.Itoa(i))
+			positional = append(positional, value)
+		}
+	default:
+		return nil, nil, errors.New(`give the arguments in a table, such as {"a.txt"} or {path = "a.txt"}`)
 	}
-	args, err := s.export(L.OptTable(2, L.NewTable()))
-	must(L, "errand.call", err)
-	positional, _ := args.([]any)
-	named, _ := args.(map[string]any)
-	result, err := s.host.Funnel.Call(L.Context(), name, positional, named)
+	return positional, named, nil
+}
+
+// callTool is errand.call.
+func (s *state) callTool(l *lua.LState) int {
+	name := l.CheckString(1)
+	if !s.loaded {
+		l.RaiseError("errand.call works only inside a tool or a hook")
+	}
+	args, err := s.export(l.Get(2))
+	must(l, "errand.call", err)
+	positional, named, err := Arguments(args)
+	must(l, "errand.call", err)
+	result, err := s.host.Funnel.Call(l.Context(), name, positional, named)
 	if err != nil {
-		L.RaiseError("%v", err)
+		l.RaiseError("%v", err)
 	}
 	if t, ok := s.host.Funnel.Lookup(name); ok {
-		return push(L, s.result(t, result))
+		return push(l, s.result(t, result))
 	}
-	return push(L, s.value(result)) // a reload has just removed it
+	return push(l, s.value(result)) // a reload has just removed it
 }

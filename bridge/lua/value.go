@@ -29,28 +29,28 @@ type marks struct {
 	list, record, large *lua.LTable
 }
 
-func newMarks(L *lua.LState) marks {
-	m := marks{null: L.NewUserData(), list: L.CreateTable(0, 0), record: L.CreateTable(0, 0)}
-	m.null.Metatable = L.SetFuncs(L.CreateTable(0, 1), map[string]lua.LGFunction{
-		"__tostring": func(L *lua.LState) int { return push(L, lua.LString("null")) },
+func newMarks(l *lua.LState) marks {
+	m := marks{null: l.NewUserData(), list: l.CreateTable(0, 0), record: l.CreateTable(0, 0)}
+	m.null.Metatable = l.SetFuncs(l.CreateTable(0, 1), map[string]lua.LGFunction{
+		"__tostring": func(l *lua.LState) int { return push(l, lua.LString("null")) },
 	})
-	digits := func(L *lua.LState, n int) string {
-		if u, ok := L.Get(n).(*lua.LUserData); ok {
+	digits := func(l *lua.LState, n int) string {
+		if u, ok := l.Get(n).(*lua.LUserData); ok {
 			return fmt.Sprint(u.Value)
 		}
-		return L.CheckString(n)
+		return l.CheckString(n)
 	}
-	m.large = L.SetFuncs(L.CreateTable(0, 3), map[string]lua.LGFunction{
-		"__tostring": func(L *lua.LState) int { return push(L, lua.LString(digits(L, 1))) },
-		"__concat":   func(L *lua.LState) int { return push(L, lua.LString(digits(L, 1)+digits(L, 2))) },
-		"__eq":       func(L *lua.LState) int { return push(L, lua.LBool(digits(L, 1) == digits(L, 2))) },
+	m.large = l.SetFuncs(l.CreateTable(0, 3), map[string]lua.LGFunction{
+		"__tostring": func(l *lua.LState) int { return push(l, lua.LString(digits(l, 1))) },
+		"__concat":   func(l *lua.LState) int { return push(l, lua.LString(digits(l, 1)+digits(l, 2))) },
+		"__eq":       func(l *lua.LState) int { return push(l, lua.LBool(digits(l, 1) == digits(l, 2))) },
 	})
 	return m
 }
 
-func push(L *lua.LState, values ...lua.LValue) int {
+func push(l *lua.LState, values ...lua.LValue) int {
 	for _, v := range values {
-		L.Push(v)
+		l.Push(v)
 	}
 	return len(values)
 }
@@ -76,14 +76,14 @@ func (s *state) value(data any) lua.LValue {
 	case *big.Int:
 		return &lua.LUserData{Value: data, Metatable: s.large}
 	case []any:
-		t := s.L.CreateTable(len(data), 0)
+		t := s.l.CreateTable(len(data), 0)
 		for i, item := range data {
 			t.RawSetInt(i+1, s.value(item))
 		}
 		t.Metatable = s.list
 		return t
 	case map[string]any:
-		t := s.L.CreateTable(0, len(data))
+		t := s.l.CreateTable(0, len(data))
 		for _, key := range slices.Sorted(maps.Keys(data)) { // pairs follows this order
 			t.RawSetString(key, s.value(data[key]))
 		}
