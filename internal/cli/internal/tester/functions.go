@@ -62,7 +62,11 @@ func expect(_ context.Context, args []any) (any, error) {
 	if len(args) != 2 {
 		return nil, fmt.Errorf("expect got %d arguments; give the value, and what it should be", len(args))
 	}
-	if got, want := show(args[0]), show(args[1]); got != want {
+	got, want := show(args[0]), show(args[1])
+	if got == want && strings.Contains(got, `\ufffd`) { // JSON writes every stray byte alike
+		got, want = fmt.Sprintf("%q", args[0]), fmt.Sprintf("%q", args[1])
+	}
+	if got != want {
 		return nil, fmt.Errorf("got %s, want %s", got, want)
 	}
 	return tool.None, nil
@@ -81,10 +85,11 @@ func expectText(_ context.Context, args []any) (any, error) {
 
 func (t *trial) call(ctx context.Context, args []any) (any, error) {
 	args = append(args, nil, nil)
-	name, _ := args[0].(string)
-	positional, _ := args[1].([]any)
-	named, _ := args[1].(map[string]any)
-	return t.host.CallTool(ctx, name, positional, named)
+	positional, named, err := lua.Arguments(args[1])
+	if err != nil {
+		return nil, err
+	}
+	return t.host.CallTool(ctx, fmt.Sprint(args[0]), positional, named)
 }
 
 func (t *trial) delegate(ctx context.Context, args []any) (any, error) {

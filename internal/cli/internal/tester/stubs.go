@@ -28,10 +28,20 @@ type stubs struct {
 // An answer is what a stub gives for URLs that start alike.
 type answer struct {
 	prefix  string
-	Status  int               `json:"status"`
-	Headers map[string]string `json:"headers"`
-	Body    string            `json:"body"`
-	JSON    json.RawMessage   `json:"json"`
+	Status  int             `json:"status"`
+	Headers headers         `json:"headers"`
+	Body    string          `json:"body"`
+	JSON    json.RawMessage `json:"json"`
+}
+
+type headers map[string]string
+
+// UnmarshalJSON also takes an empty table, which reads as a list.
+func (h *headers) UnmarshalJSON(text []byte) error {
+	if string(text) == "[]" {
+		return nil
+	}
+	return json.Unmarshal(text, (*map[string]string)(h))
 }
 
 // A request is one that a tool made.
@@ -45,11 +55,15 @@ type request struct {
 
 func (s *stubs) addAnswer(_ context.Context, args []any) (any, error) {
 	var a answer
-	err := unpack(args, "the start of a URL, and a table with any of status, headers, body and json", 2, &a.prefix, &a)
+	if err := unpack(args, "the start of a URL, and a table with any of status, headers, body and json", 2, &a.prefix, &a); err != nil {
+		return nil, err
+	}
+	fields, _ := args[1].(map[string]any)
+	a.Body, _ = fields["body"].(string) // JSON would alter bytes that are not UTF-8
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.answers = append(s.answers, a)
-	return tool.None, err
+	return tool.None, nil
 }
 
 func (s *stubs) addReplies(_ context.Context, args []any) (any, error) {
@@ -115,7 +129,7 @@ func (s *stubs) RoundTrip(req *http.Request) (*http.Response, error) {
 	for _, a := range slices.Backward(s.answers) {
 		if strings.HasPrefix(r.URL, a.prefix) {
 			s.requests = append(s.requests, r)
-			return a.response(req), nil
+			return a.response(req), nil //nolint:bodyclose // the client closes it
 		}
 	}
 	if strings.HasSuffix(req.URL.Path, "/chat/completions") {

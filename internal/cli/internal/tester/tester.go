@@ -4,11 +4,14 @@ package tester
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,9 +89,13 @@ func (r *report) runFile(ctx context.Context, path string, plugins []string) {
 	}
 	for i, name := range survey.names {
 		t := &trial{path: path, plugins: plugins, wanted: i}
+		t.stubs.variables = maps.Clone(survey.stubs.variables) // a plugin may read them as it loads
 		err := t.run(ctx)
 		if ctx.Err() != nil {
 			return
+		}
+		if err == nil && !slices.Equal(t.names, survey.names) {
+			err = errors.New("a test inside another, or one that the file names only at times, cannot be run")
 		}
 		r.add(path+": "+name, t, err)
 	}

@@ -78,9 +78,6 @@ func (t *trial) run(ctx context.Context) (err error) {
 	} else {
 		err = t.runLua(ctx)
 	}
-	if err == nil && t.wanted >= len(t.names) {
-		err = errors.New("the file did not reach this test")
-	}
 	return err
 }
 
@@ -104,7 +101,17 @@ func (t *trial) runLua(ctx context.Context) error {
 		return err
 	}
 	file := lua.File{Path: t.path, Text: config.Text(data)}
-	return lua.RunScript(ctx, file, luaPrelude, t.functions(), func(line string) { fmt.Fprintln(t, line) })
+	functions, idle := t.functions(), true
+	for name, function := range functions {
+		functions[name] = func(ctx context.Context, args []any) (any, error) {
+			idle = false
+			return function(ctx, args)
+		}
+	}
+	if err = lua.RunScript(ctx, file, luaPrelude, functions, func(line string) { fmt.Fprintln(t, line) }); err == nil && idle {
+		return errors.New(`the file tests nothing; write test("name", function() ... end)`)
+	}
+	return err
 }
 
 func (t *trial) runScheme(ctx context.Context) error {
