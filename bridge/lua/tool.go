@@ -37,6 +37,7 @@ func (s *state) defineTool(l *lua.LState) int {
 		Name:        checkName(l, spec.text("name")),
 		Description: strings.Join(strings.Fields(spec.text("description")), " "),
 		Timeout:     seconds(spec, "timeout"),
+		Cooperative: !p.config.System, // only io can block past the deadline
 		Run:         func(ctx context.Context, args tool.Args) (any, error) { return p.runTool(ctx, index, args) },
 	}}
 	switch effect := spec.text("effect"); effect {
