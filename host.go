@@ -168,7 +168,8 @@ func (h *Host) CallTool(ctx context.Context, name string, positional []any, name
 	return h.runner.Loop.Funnel.Call(ctx, name, positional, named)
 }
 
-// Define binds a name for scripts.
+// Define binds a name for scripts. A native procedure may call the host's methods only within
+// [interp.Call.Wait], or it would wait for itself.
 func (h *Host) Define(name string, value interp.Value) { h.in.Define(name, value) }
 
 // Load runs a Scheme file, which no tool may change from then on.

@@ -60,13 +60,17 @@ type Options struct {
 // An Endpoint names a model on an OpenAI-compatible server.
 type Endpoint = config.Endpoint
 
-// The tables [shell], [web], [mcp.NAME] and [plugins.NAME] of the config file.
-type (
-	ShellConfig  = config.Shell
-	WebConfig    = config.Web
-	MCPServer    = config.MCPServer
-	PluginConfig = config.Plugin
-)
+// ShellConfig is the table [shell] of the config file.
+type ShellConfig = config.Shell
+
+// WebConfig is the table [web].
+type WebConfig = config.Web
+
+// An MCPServer is a table [mcp.NAME].
+type MCPServer = config.MCPServer
+
+// PluginConfig is a table [plugins.NAME].
+type PluginConfig = config.Plugin
 
 // Flags name a config file, folders and plugins, beside or in place of the user's usual ones.
 type Flags = config.Flags

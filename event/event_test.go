@@ -99,3 +99,11 @@ func TestUsagePlus(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestEscapedSecretsAreRedacted(t *testing.T) {
+	var secrets event.Secrets
+	secrets.Add(`a/b c+d"0123456789`)
+	if got := secrets.Redact(`a%2Fb+c%2Bd%220123456789 a%2Fb%20c+d%220123456789 "a/b c+d\"0123456789"`); got != `[redacted] [redacted] "[redacted]"` {
+		t.Errorf("got %s", got)
+	}
+}

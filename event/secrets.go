@@ -3,7 +3,9 @@ package event
 import (
 	"cmp"
 	"encoding/json"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -21,17 +23,24 @@ type Secrets struct {
 	values []string // longest first, so that a secret that holds another is hidden whole
 }
 
-// Add puts secret in the set, unless it is shorter than 12 characters.
+// Add puts secret in the set, unless it is shorter than 12 characters. It is then also
+// recognised as a URL or a quoted string would show it.
 func (s *Secrets) Add(secret string) {
 	if len(secret) < minSecretLength {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.values, secret) {
-		s.values = append(s.values, secret)
-		slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	if slices.Contains(s.values, secret) {
+		return
 	}
+	quoted := strconv.Quote(secret)
+	for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), quoted[1 : len(quoted)-1]} {
+		if !slices.Contains(s.values, form) {
+			s.values = append(s.values, form)
+		}
+	}
+	slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
 // Redact replaces each secret in text. Redact before clipping, since half a secret is

@@ -206,7 +206,7 @@ func TestFeedback(t *testing.T) {
 		`(do ((i 0 (+ i 1)) (x '() (list x))) ((= i 100000) x))`: "[clipped",
 		`(do ((i 0 (+ i 1)) (x '(1) (list x x))) ((= i 60) x))`:  "[clipped",
 		`(do ((i 0 (+ i 1))) ((= i 100000)) (display "word "))`:  "of over",
-		`(open-folder ".")`:                                       "your tools: read-file, list-files",
+		`(open-folder ".")`:                                      "your tools: read-file, list-files",
 		`(write-file "o")`:                                       "(write-file path text)",
 		`(write-file "o" car)`:                                   "(write-file path text)",
 		`(read-file #:path)`:                                     "give #:path one value",

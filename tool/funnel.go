@@ -181,7 +181,10 @@ func (t *Tool) run(ctx context.Context, args Args) (any, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	}
-	return nil, fmt.Errorf("%w after %s; ask for less at a time", errTimeout, timeout)
+	if !errors.Is(out.err, errTimeout) { // else it may say where the tool was
+		out.err = errTimeout
+	}
+	return nil, fmt.Errorf("%w after %s; ask for less at a time", out.err, timeout)
 }
 
 type outcome struct {

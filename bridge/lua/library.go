@@ -2,7 +2,6 @@ package lua
 
 import (
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -64,11 +63,7 @@ func (s *state) env(l *lua.LState) int {
 		return push(l, lua.LNil)
 	}
 	if secret {
-		// Also as a plugin would show it in a URL or in JSON.
-		quoted, _ := encodeJSON(value, false)
-		for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value), quoted[1 : len(quoted)-1]} {
-			s.host.Secrets.Add(form)
-		}
+		s.host.Secrets.Add(value)
 	}
 	return push(l, lua.LString(value))
 }

@@ -154,7 +154,7 @@ func TestFailuresStayInTheCall(t *testing.T) {
 		`(deep)`, `!p.lua:4: stack overflow`,
 		`(again)`, `!more than 16 deep`,
 		`(late)`, `!only while the plugin loads`,
-		`(spin)`, `!spin: timed out after 50ms`,
+		`(spin)`, `!spin: p.lua:9: timed out after 50ms`,
 		`(peek)`, `!one whose effect is read cannot call it`,
 		`(system)`, `(#t #t)`)
 	granted := start(t, define("system", "return {io == nil, os == nil}"), errand.Options{PluginConfig: map[string]errand.PluginConfig{"p": {System: true}}})

@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -193,29 +192,6 @@ func decodeJSON(text string) (any, error) {
 	decoder := json.NewDecoder(strings.NewReader(string(whole)))
 	decoder.UseNumber()
 	err := decoder.Decode(&data)
-	return withNumbers(data), err
+	return tool.WithNumbers(data), err
 }
 
-// withNumbers turns each json.Number into the plain number that holds it best.
-func withNumbers(data any) any {
-	switch data := data.(type) {
-	case json.Number:
-		if n, err := data.Int64(); err == nil {
-			return n
-		}
-		if n, ok := new(big.Int).SetString(string(data), 10); ok {
-			return n
-		}
-		f, _ := strconv.ParseFloat(string(data), 64) // too large gives an infinity
-		return f
-	case []any:
-		for i, item := range data {
-			data[i] = withNumbers(item)
-		}
-	case map[string]any:
-		for key, item := range data {
-			data[key] = withNumbers(item)
-		}
-	}
-	return data
-}

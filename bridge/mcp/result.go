@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/big"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/tool"
 )
 
 // value returns a call's structured content as plain data, or else its text.
@@ -27,42 +28,13 @@ func (s *Server) value(remote *sdk.Tool, result *sdk.CallToolResult) (any, error
 	case null, result.StructuredContent == nil:
 		return text, nil
 	}
-	data := plain(result.StructuredContent)
+	data := tool.WithNumbers(result.StructuredContent)
 	// Python servers box whatever is not a record in one whose only field is "result".
 	fields := as[object](as[object](remote.OutputSchema)["properties"])
 	if inner, ok := as[object](data)["result"]; ok && len(as[object](data)) == 1 && len(fields) == 1 && fields["result"] != nil {
 		return inner, nil
 	}
 	return data, nil
-}
-
-// plain replaces the numbers in decoded JSON, in place. Integers stay exact at any size.
-func plain(data any) any {
-	switch data := data.(type) {
-	case json.Number:
-		if n, err := data.Int64(); err == nil {
-			return n
-		}
-		const maxDigits = 10_000 // reading more takes long, and cannot be cancelled
-		if len(data) <= maxDigits {
-			if n, ok := new(big.Int).SetString(string(data), 10); ok {
-				return n
-			}
-		}
-		if x, err := data.Float64(); err == nil {
-			return x
-		}
-		return string(data)
-	case []any:
-		for i, item := range data {
-			data[i] = plain(item)
-		}
-	case object:
-		for key, value := range data {
-			data[key] = plain(value)
-		}
-	}
-	return data
 }
 
 // textOf joins the parts of a result. One that is not text is named, so that it is not missed.

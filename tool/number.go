@@ -1,0 +1,37 @@
+package tool
+
+import (
+	"encoding/json"
+	"math/big"
+)
+
+// WithNumbers makes plain data of decoded JSON, by replacing each [json.Number] in place.
+// Integers stay exact: one too large for an int64 becomes a [*big.Int]. A number that
+// nothing holds stays as its text.
+func WithNumbers(data any) any {
+	switch data := data.(type) {
+	case json.Number:
+		if n, err := data.Int64(); err == nil {
+			return n
+		}
+		const maxDigits = 10_000 // reading more takes long, and cannot be cancelled
+		if len(data) <= maxDigits {
+			if n, ok := new(big.Int).SetString(string(data), 10); ok {
+				return n
+			}
+		}
+		if x, err := data.Float64(); err == nil {
+			return x
+		}
+		return string(data)
+	case []any:
+		for i, item := range data {
+			data[i] = WithNumbers(item)
+		}
+	case map[string]any:
+		for key, value := range data {
+			data[key] = WithNumbers(value)
+		}
+	}
+	return data
+}
