@@ -67,6 +67,11 @@ func sameName(a, b string) bool {
 // convert returns value as a tool of this type receives it. It converts only what has one reading,
 // such as "3" or 3.0 for an integer. Nothing becomes a string, whose spelling would be a guess.
 func (t Type) convert(value any) (converted any, ok bool) {
+	if text, isText := value.(string); isText && (t == List || t == Record) { // as a call written in JSON or tags has it
+		if data, err := DecodeJSON(text); err == nil {
+			value = data
+		}
+	}
 	switch t {
 	case Any:
 		ok = true

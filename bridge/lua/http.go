@@ -13,6 +13,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/tool"
 )
 
 const (
@@ -111,7 +112,7 @@ func (s *state) send(req *http.Request) (map[string]any, error) {
 	}
 	response := map[string]any{"status": int64(answer.StatusCode), "ok": answer.StatusCode/100 == 2, "headers": headers, "body": body}
 	if strings.Contains(answer.Header.Get("Content-Type"), "json") {
-		if data, err := decodeJSON(string(body)); err == nil {
+		if data, err := tool.DecodeJSON(string(body)); err == nil {
 			response["json"] = data
 		}
 	}

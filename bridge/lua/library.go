@@ -9,6 +9,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/errand/errand/interp"
+	"github.com/errand/errand/tool"
 )
 
 // library makes the table errand. docs/plugins.md and errand.lua describe it.
@@ -92,7 +93,7 @@ func (s *state) json(l *lua.LState, what string, v lua.LValue, pretty bool) stri
 }
 
 func (s *state) decode(l *lua.LState) int {
-	data, err := decodeJSON(l.CheckString(1))
+	data, err := tool.DecodeJSON(l.CheckString(1))
 	must(l, "errand.json.decode", err)
 	return push(l, s.value(data))
 }

@@ -239,6 +239,16 @@ func TestDelegateHooks(t *testing.T) {
 	}
 }
 
+func TestAModelsJSONCallCarriesListsAndRecords(t *testing.T) {
+	server, endpoint := answering(t, `{"name": "t", "arguments": {"l": [1, [2]], "r": {"k": null}}}`, `(emit "done")`)
+	host := start(t, `errand.tool{name = "t", description = "d", params = {{name = "l", type = "list"}, {name = "r", type = "record"}},
+		run = function(args) return {args.l[2][1], args.r.k} end}`, errand.Options{Endpoint: endpoint})
+	host.Delegate(t.Context(), errand.Task{Goal: "g", Tools: []string{"t"}})
+	if prompt := server.Requests()[1].Prompt(); !strings.Contains(prompt, "returned: (2 null)") {
+		t.Errorf("got %s", prompt)
+	}
+}
+
 func TestAPluginHasItsCallersGrant(t *testing.T) {
 	server, endpoint := answering(t, `(save)`, `(emit "gave up")`)
 	workspace := t.TempDir()

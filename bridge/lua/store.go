@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/errand/errand/internal/store"
+	"github.com/errand/errand/tool"
 )
 
 const storeName = "errand.store"
@@ -50,7 +51,7 @@ func (s *state) fetch(l *lua.LState, key string) (lua.LValue, string) {
 	if must(l, storeName, err); text == "" {
 		return lua.LNil, ""
 	}
-	data, err := decodeJSON(text)
+	data, err := tool.DecodeJSON(text)
 	must(l, storeName, err)
 	return s.value(data), text
 }

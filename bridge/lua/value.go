@@ -91,7 +91,7 @@ func (s *state) value(data any) lua.LValue {
 	}
 	text, err := encodeJSON(data, false)
 	if err == nil {
-		data, err = decodeJSON(text)
+		data, err = tool.DecodeJSON(text)
 	}
 	if err != nil {
 		return lua.LString(fmt.Sprint(data)) // a tool broke its contract; show what it gave
@@ -182,16 +182,3 @@ func encodeJSON(data any, pretty bool) (string, error) {
 	err := encoder.Encode(data)
 	return strings.TrimSuffix(text.String(), "\n"), err
 }
-
-func decodeJSON(text string) (any, error) {
-	var whole json.RawMessage // a Decoder alone would pass over what follows the value
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &whole); err != nil {
-		return nil, fmt.Errorf("malformed JSON: %w", err)
-	}
-	var data any
-	decoder := json.NewDecoder(strings.NewReader(string(whole)))
-	decoder.UseNumber()
-	err := decoder.Decode(&data)
-	return tool.WithNumbers(data), err
-}
-

@@ -2,8 +2,23 @@ package tool
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/big"
+	"strings"
 )
+
+// DecodeJSON returns the plain data in a text.
+func DecodeJSON(text string) (any, error) {
+	var whole json.RawMessage // a Decoder alone would pass over what follows the value
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &whole); err != nil {
+		return nil, fmt.Errorf("malformed JSON: %w", err)
+	}
+	var data any
+	decoder := json.NewDecoder(strings.NewReader(string(whole)))
+	decoder.UseNumber()
+	err := decoder.Decode(&data)
+	return WithNumbers(data), err
+}
 
 // WithNumbers makes plain data of decoded JSON, by replacing each [json.Number] in place.
 // Integers stay exact: one too large for an int64 becomes a [*big.Int]. A number that
