@@ -3,6 +3,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -88,7 +89,8 @@ func LoadFile(path string) (c Config, err error) {
 }
 
 // Load reads the process's environment and the config file. It never looks for a config file in
-// the working directory, whose contents are not trusted.
+// the working directory, whose contents are not trusted. With an error it returns the settings
+// that are sound, which leaves out the whole of a faulty file, so that a diagnosis can go on.
 func Load(flags Flags) (Config, error) {
 	c := defaults()
 	if dir, err := os.UserConfigDir(); err == nil && filepath.IsAbs(dir) {
@@ -98,16 +100,17 @@ func Load(flags Flags) (Config, error) {
 		c.File = filepath.Join(c.UserDir, "config.toml")
 	}
 	c.File, c.StateDir = cmp.Or(flags.Config, c.File), cmp.Or(flags.State, userStateDir())
-	if err := c.readFile(flags.Config != ""); err != nil {
-		return Config{}, err
+	withoutFile := c
+	fileErr := c.readFile(flags.Config != "")
+	if fileErr != nil {
+		c = withoutFile
 	}
-	if err := c.readEnvironment(); err != nil {
-		return Config{}, err
-	}
+	errs := []error{fileErr, c.readEnvironment()}
 	c.PersonaDir = cmp.Or(flags.Personas, c.PersonaDir)
 	c.Workspace = cmp.Or(flags.Workspace, ".")
 	if info, err := os.Stat(c.Workspace); err != nil || !info.IsDir() {
-		return Config{}, fmt.Errorf("workspace %s is not a folder; create it, or name another with --workspace", c.Workspace)
+		errs = append(errs, fmt.Errorf("workspace %s is not a folder; create it, or name another with --workspace", c.Workspace))
+		c.Workspace = "."
 	}
 	c.Plugins = append(c.Plugins, flags.Plugins...)
 	paths := []*string{&c.File, &c.PersonaDir, &c.Workspace, &c.StateDir}
@@ -124,7 +127,7 @@ func Load(flags Flags) (Config, error) {
 		}
 		*path = abs
 	}
-	return c, nil
+	return c, errors.Join(errs...)
 }
 
 func userStateDir() string {
@@ -151,10 +154,7 @@ func (c *Config) readEnvironment() error {
 		c.Endpoint.APIKeyEnv = EnvAPIKey
 	}
 	c.PersonaDir = cmp.Or(getenv(EnvPersonaDir), c.PersonaDir)
-	if err := readCount(EnvMaxTurns, &c.MaxTurns); err != nil {
-		return err
-	}
-	return readCount(EnvMaxDigestChars, &c.MaxDigestChars)
+	return errors.Join(readCount(EnvMaxTurns, &c.MaxTurns), readCount(EnvMaxDigestChars, &c.MaxDigestChars))
 }
 
 func readCount(name string, count *int) error {

@@ -48,7 +48,7 @@ func (c *Config) readFile(named bool) error {
 	}
 	var f file
 	if err := toml.NewDecoder(strings.NewReader(Text(data))).DisallowUnknownFields().Decode(&f); err != nil {
-		return explain(c.File, err)
+		return explain(c.File, Text(data), err)
 	}
 	if err := c.apply(&f); err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
@@ -57,15 +57,20 @@ func (c *Config) readFile(named bool) error {
 }
 
 // explain gives the place of a decoding error. It never quotes the line, which may hold a key.
-func explain(name string, err error) error {
+func explain(name, text string, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := &unknown.Errors[0]
-		line, _ := first.Position()
-		key, cure := strings.Join(first.Key(), "."), "docs/configuration.md lists the settings"
-		if strings.HasSuffix(key, "api_key") {
-			cure = "keep the key in an environment variable, and name that in endpoint.api_key_env"
+		var document map[string]any
+		_ = toml.Unmarshal([]byte(text), &document) // if it fails, the decoder's paths will do
+		var errs []error
+		for _, setting := range unknown.Errors {
+			line, _ := setting.Position()
+			path := wholePath(document, setting.Key())
+			if path == nil {
+				path = setting.Key()
+			}
+			errs = append(errs, fmt.Errorf("%s:%d: %s", name, line, describeUnknown(path)))
 		}
-		return fmt.Errorf("%s:%d: unknown setting %s; %s", name, line, key, cure)
+		return errors.Join(errs...)
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()

@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 )
 
 // Plugin is the table [plugins.NAME].
@@ -39,5 +41,26 @@ func pluginOf(name string, table map[string]any) (Plugin, error) {
 		}
 		delete(p.Settings, "system")
 	}
+	for _, key := range slices.Sorted(maps.Keys(p.Settings)) {
+		if meant := misspeltGrant(key, table[key]); meant != "" && table[meant] == nil {
+			return p, fmt.Errorf("unknown setting plugins.%s.%s; did you mean %s? If it is the plugin's own, set %[3]s too", name, key, meant)
+		}
+	}
 	return p, nil
+}
+
+// misspeltGrant returns errand's key that key was meant to be. A plugin may have a "host" or
+// "posts" of its own, so the type and the first letter must agree too.
+func misspeltGrant(key string, value any) string {
+	var meant string
+	switch value.(type) {
+	case []any:
+		meant = Misspelt(key, []string{"hosts", "env", "secrets"})
+	case bool:
+		meant = Misspelt(key, []string{"system"})
+	}
+	if meant == "" || !strings.EqualFold(key[:1], meant[:1]) {
+		return ""
+	}
+	return meant
 }

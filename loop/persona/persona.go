@@ -40,6 +40,7 @@ type Persona struct {
 	Model           string
 	APIKey          string // the key itself, which the caller must keep secret; empty if none is sent
 	MaxOutputTokens int
+	Ignored         []string // the fields of its file that are neither errand's nor OmegaClaw's
 
 	tools   []string
 	foundIn string // the untrusted folder that had a say in it, if any
@@ -59,6 +60,7 @@ func (l *Library) Load(key string) (*Persona, error) {
 		Key:             key,
 		Description:     s.Description,
 		MaxOutputTokens: cmp.Or(s.MaxOutputTokens, defaultMaxOutputTokens),
+		Ignored:         s.ignored,
 		tools:           s.Tools,
 		foundIn:         s.foundIn,
 	}
@@ -79,6 +81,14 @@ func (p *Persona) DefaultTools(writes func(tool string) bool) ([]string, error) 
 			fmt.Sprintf("it may default only to tools that read, and %s writes; name the tools in the call", p.tools[i]))
 	}
 	return slices.Clone(p.tools), nil
+}
+
+// Restriction returns the rule that keeps a key from the persona's server, or nil if none does.
+func (p *Persona) Restriction() error {
+	if p.foundIn == "" || p.APIKey != "" {
+		return nil
+	}
+	return distrust(p.Key, p.foundIn, "it sends no key")
 }
 
 func distrust(key, folder, rule string) error {

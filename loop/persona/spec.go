@@ -14,7 +14,7 @@ import (
 	"github.com/errand/errand/internal/config"
 )
 
-// fields is the schema of a persona file. Other fields, such as notes, are ignored.
+// fields is the schema of a persona file. Other fields are ignored, unless they are slips for these.
 type fields struct {
 	Extends         string   `json:"extends"`
 	Description     string   `json:"description"`
@@ -32,8 +32,9 @@ type fields struct {
 type spec struct {
 	fields
 	key     string
-	folder  *folder // what PersonaFile is relative to
-	foundIn string  // the untrusted folder that had a say in it, if any
+	folder  *folder  // what PersonaFile is relative to
+	foundIn string   // the untrusted folder that had a say in it, if any
+	ignored []string // the fields of its own file that mean nothing here
 }
 
 // A toolList is written as a list of names or as one string with commas.
@@ -82,13 +83,20 @@ func (s *spec) parse(text string) error {
 		}
 		return errors.New("is malformed JSON: it must be one object, in braces")
 	}
+	known := Fields()
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if holdsKey(name, all[name]) {
 			return fmt.Errorf("holds a key in %q: keep the key in an environment variable, and name that in api_key_env", name)
 		}
-		if meant := misspelled(name); meant != "" {
+		if slices.Contains(known, name) || slices.Contains([]string{"notes", "node_role"}, name) {
+			continue
+		}
+		// Ignoring "base_ulr" would send the prompt to the provider's public address. But beside
+		// "model", a field called "mode" is another program's and no slip.
+		if meant := config.Misspelt(name, known); meant != "" && (all[meant] == nil || squash(name) == squash(meant)) {
 			return fmt.Errorf("has the field %q, which must be spelled %q", name, meant)
 		}
+		s.ignored = append(s.ignored, name)
 	}
 	if err := json.Unmarshal([]byte(text), &s.fields); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -121,15 +129,13 @@ func squash(name string) string {
 	}, strings.ToLower(name))
 }
 
-// misspelled returns the field that name was meant to be. Ignoring "baseUrl" like any unknown
-// field would send the prompt to the provider's public address.
-func misspelled(name string) string {
+// Fields returns the names of a persona file's fields.
+func Fields() []string {
+	var names []string
 	for field := range reflect.TypeFor[fields]().Fields() {
-		if known := field.Tag.Get("json"); name != known && squash(name) == squash(known) {
-			return known
-		}
+		names = append(names, field.Tag.Get("json"))
 	}
-	return ""
+	return names
 }
 
 // inherit fills what s leaves unset from parent.
