@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/errand/errand"
 	"github.com/errand/errand/internal/cli/internal/tester"
+	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/interp"
 )
 
@@ -30,26 +32,33 @@ type invocation struct {
 	script      []string // its path and its arguments
 }
 
+const examples = `  export ERRAND_BASE_URL=http://localhost:11434/v1 ERRAND_MODEL=qwen3:8b
+  errand doctor                    check the model, the sandbox and the rest
+  errand                           start the REPL, where (help) lists what there is
+  errand -e '(delegate "What does notes.md say about the deadline?")'
+  errand review.scm main.go        run a script, with an argument
+  errand --load skills.scm         start the REPL with your own skills
+  echo '(list-files)' | errand     evaluate piped input`
+
 // Main runs the command with args, on the process's standard streams, and returns its exit status.
 func Main(args []string) int {
 	status := 0
 	var inv invocation
+	var showVersion bool
 	cmd := &cobra.Command{
-		Use:   "errand [flags] [FILE [ARG...]]",
-		Short: "errand runs Scheme in which (delegate goal) hands a task to a subagent on a cheaper model.",
-		Example: `  errand                 start the REPL, or evaluate piped input
-  errand script.scm      run a script
-  errand -e '(delegate "What does notes.md say about the deadline?")'`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 && len(inv.expressions) > 0 {
-				return fmt.Errorf("-e takes one argument, and %q follows it; put the expression in quotes", args[0])
-			}
-			return nil
-		},
+		Use:     "errand [flags] [FILE [ARG...]]",
+		Short:   "errand runs Scheme in which (delegate goal) hands a task to a subagent on a cheaper model.",
+		Example: examples,
+		Args:    inv.checkArguments,
 		Run: func(_ *cobra.Command, args []string) {
+			if showVersion {
+				fmt.Println(version())
+				return
+			}
 			inv.script = args
 			status = statusOf(inv.runOn)
 		},
+		ValidArgsFunction:     completeScript,
 		SilenceErrors:         true,
 		SilenceUsage:          true,
 		DisableFlagsInUseLine: true,
@@ -59,27 +68,75 @@ func Main(args []string) int {
 	flags.SetInterspersed(false) // what follows a script is the script's
 	flags.StringArrayVarP(&inv.expressions, "eval", "e", nil, "evaluate `EXPR` and print its value")
 	flags.StringArrayVar(&inv.loads, "load", nil, "load `FILE` first; may be repeated")
-	flags.StringVar(&inv.flags.Personas, "personas", "", "look for personas in `DIR` first")
-	flags.StringVar(&inv.flags.Workspace, "workspace", "", "confine tools to `DIR` (default: the working directory)")
-	flags.StringVar(&inv.flags.Config, "config", "", "read settings from `FILE`")
-	flags.StringVar(&inv.flags.State, "state", "", "keep what plugins store in `DIR`")
-	cmd.PersistentFlags().StringArrayVar(&inv.flags.Plugins, "plugins", nil, "load the Lua plugins at `PATH`, a file or a folder; may be repeated")
-	cmd.AddCommand(&cobra.Command{
+	flags.BoolVar(&showVersion, "version", false, "print the version")
+	inv.addSettings(cmd)
+
+	doctorCmd := &cobra.Command{
+		Use:               "doctor",
+		Short:             "Check the config, models, sandbox, plugins, MCP servers and store",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Run: func(*cobra.Command, []string) {
+			status = statusOfTask(func(ctx context.Context, out *console) error { return doctor(ctx, inv.flags, out) })
+		},
+	}
+	inv.addSettings(doctorCmd)
+	testCmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run the *_test.lua and *_test.scm files at PATH (default: the working directory)",
-		Run:   func(_ *cobra.Command, paths []string) { status = inv.test(paths) },
-	})
+		Run: func(_ *cobra.Command, paths []string) {
+			status = statusOfTask(func(ctx context.Context, out *console) error { return tester.Run(ctx, paths, inv.flags.Plugins, out) })
+		},
+	}
+	inv.addPlugins(testCmd) // a test takes nothing else of the user's
+	cmd.AddCommand(doctorCmd, testCmd, completionCommand())
+
 	cmd.SetArgs(args)
-	if err := cmd.Execute(); err != nil {
-		fmt.Fprintf(os.Stderr, "errand: %v\nRun errand --help for usage.\n", err)
+	if failed, err := cmd.ExecuteC(); err != nil {
+		fmt.Fprintf(os.Stderr, "errand: %v\nRun %s --help for usage.\n", err, failed.CommandPath())
 		return exitUsage
 	}
 	return status
 }
 
-func (inv *invocation) test(paths []string) int {
+// addSettings gives cmd the flags of a command that starts the user's host.
+func (inv *invocation) addSettings(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&inv.flags.Personas, "personas", "", "look for personas in `DIR` first")
+	flags.StringVar(&inv.flags.Workspace, "workspace", "", "confine tools to `DIR` (default: the working directory)")
+	flags.StringVar(&inv.flags.Config, "config", "", "read settings from `FILE`")
+	flags.StringVar(&inv.flags.State, "state", "", "keep what plugins store in `DIR`")
+	for _, name := range []string{"personas", "workspace", "state"} {
+		_ = cmd.MarkFlagDirname(name) // it fails only for a flag that does not exist
+	}
+	inv.addPlugins(cmd)
+}
+
+func (inv *invocation) addPlugins(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&inv.flags.Plugins, "plugins", nil, "load the Lua plugins at `PATH`, a file or a folder; may be repeated")
+}
+
+// checkArguments refuses what is unlikely to be meant as a script.
+func (inv *invocation) checkArguments(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if len(inv.expressions) > 0 {
+		return fmt.Errorf("-e takes one argument, and %q follows it; put the expression in quotes", args[0])
+	}
+	if info, err := os.Stat(args[0]); err == nil && !info.IsDir() || strings.ContainsAny(args[0], "./") {
+		return nil
+	}
+	if meant := config.Nearest(args[0], append(subcommands(root), "--version")); meant != "" {
+		return fmt.Errorf("%q is neither a command nor a script; did you mean errand %s?", args[0], meant)
+	}
+	return nil
+}
+
+// statusOfTask is statusOf for work that Ctrl-C cancels.
+func statusOfTask(work func(context.Context, *console) error) int {
 	return statusOf(func(console *console) error {
-		return interruptible(func(ctx context.Context) error { return tester.Run(ctx, paths, inv.flags.Plugins, console) })
+		return interruptible(func(ctx context.Context) error { return work(ctx, console) })
 	})
 }
 

@@ -71,11 +71,17 @@ func (c *Client) send(ctx context.Context, req Request, d dialect) (*answer, err
 		chat.Temperature = temperature
 	}
 
-	doer := &recorder{client: c.http}
-	config := openai.DefaultConfig(req.Endpoint.APIKey)
-	config.BaseURL, config.HTTPClient = req.Endpoint.BaseURL, doer
-	_, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, chat)
+	api, doer := c.api(req.Endpoint)
+	_, err := api.CreateChatCompletion(ctx, chat)
 	return &doer.answer, err
+}
+
+// api returns a go-openai client for one request, and the recorder that will hold its answer.
+func (c *Client) api(e Endpoint) (*openai.Client, *recorder) {
+	doer := &recorder{client: c.http}
+	config := openai.DefaultConfig(e.APIKey)
+	config.BaseURL, config.HTTPClient = e.BaseURL, doer
+	return openai.NewClientWithConfig(config), doer
 }
 
 // An answer is an HTTP response, read whole.
