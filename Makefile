@@ -5,10 +5,37 @@ TOOLS := $(firstword $(subst :, ,$(shell go env GOPATH)))/errand-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 
-.PHONY: build test lint demo bench c-compiler sandbox peers
+PREFIX ?= $(HOME)/.local
+DIST ?= dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+STAMP = -X github.com/errand/errand/internal/cli.stamp=$(VERSION)
+
+.PHONY: build install dist test lint demo bench c-compiler sandbox peers
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/errand ./cmd/repl
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/errand ./cmd/repl
+
+# A shell leaves the ~ of PREFIX=~/x alone.
+BINDIR = $(if $(filter ~%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))/bin
+
+install: build
+	mkdir -p "$(DESTDIR)$(BINDIR)"
+	install -m 755 bin/errand "$(DESTDIR)$(BINDIR)/errand"
+	@case ":$$PATH:" in *":$(BINDIR):"*) ;; *) \
+		echo "$(BINDIR) is not on PATH; add this to your shell's profile: export PATH=\"$(BINDIR):\$$PATH\"" >&2;; esac
+
+dist:
+	@mkdir -p "$(DIST)" && rm -rf "$(DIST)"/errand-*-*-* "$(DIST)/SHA256SUMS"
+	@set -e; for platform in $(PLATFORMS); do \
+		name="errand-$(VERSION)-$$platform"; folder="$(DIST)/$$name"; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags '-s -w $(STAMP)' -o "$$folder/errand" ./cmd/repl; \
+		tar -cf - LICENSE README.md CHANGELOG.md docs examples personas-subagent/README.md bridge/lua/errand.lua | tar -xf - -C "$$folder"; \
+		COPYFILE_DISABLE=1 tar -czf "$$folder.tar.gz" -C "$(DIST)" "$$name"; \
+		rm -r "$$folder"; echo "$$folder.tar.gz"; \
+	done
+	@cd "$(DIST)" && $$(command -v sha256sum || echo shasum -a 256) errand-*.tar.gz >SHA256SUMS
 
 test: c-compiler sandbox peers
 	@set -e; for module in $(MODULES); do (set -x; CGO_ENABLED=1 go -C $$module test -race ./...); done
