@@ -18,6 +18,8 @@ import (
 const (
 	ctrlC = "\x03"
 	ctrlD = "\x04"
+	// ready turns on bracketed paste, before each prompt.
+	ready = "\x1b[?2004h"
 	// wipeLine is what the line editor writes once it is ready for keys.
 	wipeLine = "\x1b[2K"
 )
@@ -32,10 +34,15 @@ type terminal struct {
 }
 
 func startTerminal(t *testing.T, endpoint *scripted.Endpoint, args ...string) *terminal {
+	return startTerminalWith(t, endpoint, nil, args...)
+}
+
+func startTerminalWith(t *testing.T, endpoint *scripted.Endpoint, env []string, args ...string) *terminal {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // ends an expect that is never met
 	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{"HOME=" + cmd.Dir, "TERM=xterm", "ERRAND_BASE_URL=" + endpoint.URL, "ERRAND_MODEL=scripted"}
+	cmd.Env = append(cmd.Env, env...)
 	tty, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 100})
 	if err != nil {
 		t.Fatal(err)

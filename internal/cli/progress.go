@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/internal/cli/internal/screen"
 	"github.com/errand/errand/loop"
 )
 
@@ -15,7 +16,10 @@ const (
 )
 
 // progress shows a line for each turn and tool call of a subagent.
-type progress struct{ console *console }
+type progress struct {
+	console *console
+	palette screen.Palette
+}
 
 func (p progress) show(e event.Event) {
 	switch e := e.(type) {
@@ -24,20 +28,22 @@ func (p progress) show(e event.Event) {
 	case event.TurnStarted:
 		p.line("turn %d of %d", e.Turn, e.MaxTurns)
 	case event.Retry:
-		p.line("trying again in %s: %s", e.Wait.Round(100*time.Millisecond), e.Cause)
+		p.line("trying again in %s: %s", tenths(e.Wait), e.Cause)
 	case event.ToolCall:
 		if e.Run != "" {
 			p.line("%s", describeCall(e))
 		}
 	case event.RunEnded:
-		p.line("%s, %d tokens, %s", e.Status, e.Usage.Input+e.Usage.Output, e.Elapsed.Round(100*time.Millisecond))
+		p.line("%s, %d tokens, %s", e.Status, e.Usage.Input+e.Usage.Output, tenths(e.Elapsed))
 	}
 }
 
 // line cleans what it shows, since models and servers wrote parts of it.
 func (p progress) line(format string, args ...any) {
-	p.console.say("; " + loop.Line(fmt.Sprintf(format, args...), lineLength, nil))
+	p.console.say(p.palette.Paint(screen.Dim, "; "+loop.Line(fmt.Sprintf(format, args...), lineLength, nil)))
 }
+
+func tenths(d time.Duration) time.Duration { return d.Round(100 * time.Millisecond) }
 
 func describeCall(e event.ToolCall) string {
 	words := []string{e.Tool}

@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
-	"github.com/chzyer/readline"
-
+	"github.com/errand/errand"
+	"github.com/errand/errand/event"
+	"github.com/errand/errand/internal/cli/internal/complete"
+	"github.com/errand/errand/internal/cli/internal/editor"
+	"github.com/errand/errand/internal/cli/internal/screen"
 	"github.com/errand/errand/interp"
 )
 
@@ -18,60 +23,189 @@ const (
 	continuationPrompt = "   ...> "
 )
 
-// repl reads, evaluates and prints until Ctrl-D or (exit).
-func (s session) repl(in *input) error {
-	editor, err := readline.NewEx(&readline.Config{Stdout: os.Stderr, EOFPrompt: "\n", FuncGetWidth: screenWidth})
-	if err != nil {
+// A repl is a session with someone at the terminal.
+type repl struct {
+	session
+	*watcher
+	editor    editor.Editor
+	history   editor.History // empty if none is kept
+	completer complete.Completer
+	palette   screen.Palette // of standard error
+	results   int            // how many have been named
+}
+
+// A watcher follows the runs of a REPL, from before its host exists.
+type watcher struct {
+	trace  *trace
+	status *status
+}
+
+func newWatcher(console *console) *watcher { return &watcher{newTrace(), newStatus(console)} }
+
+func (w *watcher) see(e event.Event) {
+	w.trace.record(e)
+	if screen.Capable(os.Stderr) {
+		w.status.show(e)
+	} else if isTerminal(os.Stderr) {
+		w.status.progress.show(e)
+	}
+}
+
+// interact reads, evaluates and prints until Ctrl-D or (exit).
+func (s session) interact(options errand.Options, stdin *input, watcher *watcher) (err error) {
+	r := &repl{session: s, watcher: watcher, palette: screen.PaletteOf(os.Stderr)}
+	r.completer = complete.Completer{Host: s.host, Workspace: options.Workspace}
+	for _, c := range commands() {
+		r.completer.Commands = append(r.completer.Commands, c.name)
+		s.host.Document(errand.Doc{Name: c.name, Kind: "command", Usage: c.usage(), Text: c.text})
+	}
+	if r.editor, err = editor.New(); err != nil {
 		return err
 	}
-	defer editor.Close()
-	in.editor = editor
-	s.console.say(`Try (delegate "your goal"). Ctrl-C cancels, Ctrl-D leaves.`)
+	defer r.editor.Close()
+	stdin.editor = r.editor
+	r.note(`Try (delegate "your goal"), or /help. Tab completes, Ctrl-C cancels, Ctrl-D leaves.`)
+	r.loadHistory(options.StateDir)
 	for {
-		s.console.freshLine() // the editor wipes the line that it starts on
-		forms, err := readForms(editor)
-		if len(forms) == 1 && forms[0].Datum == interp.Symbol("/reload") {
-			err = s.reload()
-		} else if err == nil {
-			err = s.evaluate(forms)
-		} else if _, syntax := errors.AsType[*interp.Error](err); !syntax {
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
+		entry, err := r.read()
+		switch {
+		case errors.Is(err, context.Canceled):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
 			return err
 		}
+		r.remember(strings.TrimSpace(entry))
+		err = r.obey(entry)
+		r.status.settle()
 		if _, exit := errors.AsType[*interp.ExitError](err); exit {
 			return err
 		}
 		if err != nil {
-			s.console.say(describe(err))
+			r.complain(err)
 		}
 	}
 }
 
-func (s session) reload() error {
-	return interruptible(func(ctx context.Context) error {
-		if err := s.host.Reload(ctx); err != nil {
-			return fmt.Errorf("%w\nThe plugins stay as they were", err)
+// read gathers lines until a paste has ended and every form is complete.
+func (r *repl) read() (string, error) {
+	defer r.console.yield(r.editor)()
+	var entry strings.Builder
+	for shown := r.palette.Paint(screen.Green, prompt); ; shown = r.palette.Paint(screen.Dim, continuationPrompt) {
+		earlier := entry.String()
+		line, more, err := r.editor.Line(shown, func(before string) string { return r.complete(earlier, before) })
+		if err != nil {
+			return "", err
 		}
-		s.console.say("; plugins reloaded")
-		return nil
-	})
+		if entry.WriteString(line + "\n"); more {
+			continue
+		}
+		if _, err := interp.Read("repl", entry.String()); isCommand(entry.String()) || !errors.Is(err, interp.ErrIncomplete) {
+			return entry.String(), nil
+		}
+	}
 }
 
-// screenWidth stands in a width for a terminal that states none, as a container's may.
-func screenWidth() int {
-	if width := readline.GetScreenWidth(); width > 0 {
-		return width
+func (r *repl) obey(entry string) error {
+	if isCommand(entry) {
+		return r.command(strings.Fields(entry))
 	}
-	return 80
+	forms, err := interp.Read("repl", entry)
+	if err != nil {
+		return err
+	}
+	return r.evaluate(forms, r.show)
+}
+
+// show names a result, and prints what fits on the screen.
+func (r *repl) show(value interp.Value) {
+	if value == interp.Unspecified {
+		return
+	}
+	r.results++
+	name := fmt.Sprintf("$%d", r.results)
+	if value.Kind() == interp.KindValues { // a variable holds one value
+		r.results, name = r.results-1, ""
+	} else {
+		r.host.Define(name, value)
+	}
+	if !isTerminal(os.Stdout) {
+		r.print(value)
+		return
+	}
+	columns, rows := screen.Size(os.Stdout)
+	rows = max(rows-4, 1) // the form, the name, the note and the next prompt stay in view
+	text, whole := value.Pretty(columns, rows)
+	text, fits := screen.Clip(screen.Visible(text), columns, rows)
+	if label := name + " ="; name != "" {
+		gap := " "
+		if strings.Contains(text, "\n") || value.Kind() != interp.KindString && screen.Width(label+gap+text) > columns {
+			gap = "\n"
+		}
+		text = screen.PaletteOf(os.Stdout).Paint(screen.Cyan, label) + gap + text
+	}
+	r.console.printLine(text)
+	if !whole || !fits {
+		r.note(fmt.Sprintf("; clipped: (write %s) prints it all", cmp.Or(name, "VALUE")))
+	}
+}
+
+// complete returns what Tab inserts. If that is nothing, it shows the choices or the call's usage.
+func (r *repl) complete(earlier, before string) string {
+	if strings.TrimSpace(before) == "" {
+		return "  "
+	}
+	c := r.completer.Complete(earlier + before)
+	if c.Insert == "" && len(c.Choices) > 1 {
+		columns, rows := screen.Size(os.Stderr)
+		r.console.say(screen.Table(c.Choices, columns, max(rows/2, 1)))
+	} else if c.Usage != "" {
+		r.note(screen.Visible(c.Usage))
+	}
+	return c.Insert
+}
+
+func (r *repl) note(text string) { r.console.say(r.palette.Paint(screen.Dim, text)) }
+
+// complain shows an error, which may quote a file or a model.
+func (r *repl) complain(err error) {
+	message, details, _ := strings.Cut(screen.Visible(describe(err)), "\n")
+	r.console.say(r.palette.Paint(screen.Red, message) + "\n" + details)
+}
+
+func (r *repl) loadHistory(stateDir string) {
+	if stateDir == "" {
+		return
+	}
+	r.history = editor.History(filepath.Join(stateDir, "history"))
+	entries, err := r.history.Entries()
+	r.checkHistory(err)
+	for _, entry := range entries {
+		r.editor.Remember(entry)
+	}
+}
+
+func (r *repl) remember(entry string) {
+	r.editor.Remember(entry)
+	if entry != "" && r.history != "" {
+		r.checkHistory(r.history.Add(entry))
+	}
+}
+
+// checkHistory goes on without a file that has failed.
+func (r *repl) checkHistory(err error) {
+	if err != nil {
+		r.history = ""
+		r.note("; history will not be saved: " + err.Error())
+	}
 }
 
 // An input is standard input as a script reads it. In the REPL it comes through
 // the editor, or a read that Ctrl-C abandoned would take the next form.
 type input struct {
 	console *console
-	editor  *readline.Instance // nil outside the REPL
+	editor  editor.Editor // nil outside the REPL
 	line    strings.Reader
 }
 
@@ -80,34 +214,12 @@ func (in *input) Read(data []byte) (int, error) {
 		return os.Stdin.Read(data)
 	}
 	if in.line.Len() == 0 {
-		in.console.freshLine()
-		in.editor.SetPrompt("")
-		line, err := in.editor.Readline()
-		if errors.Is(err, readline.ErrInterrupt) {
-			err = context.Canceled
-		}
+		defer in.console.yield(in.editor)()
+		line, _, err := in.editor.Line("", func(string) string { return "\t" })
 		if err != nil {
 			return 0, err
 		}
 		in.line.Reset(line + "\n")
 	}
 	return in.line.Read(data)
-}
-
-// readForms gathers lines until every form in them is complete. Ctrl-C abandons them.
-func readForms(editor *readline.Instance) ([]interp.Form, error) {
-	var source strings.Builder
-	for editor.SetPrompt(prompt); ; editor.SetPrompt(continuationPrompt) {
-		line, err := editor.Readline()
-		if errors.Is(err, readline.ErrInterrupt) {
-			return nil, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		source.WriteString(line + "\n")
-		if forms, err := interp.Read("repl", source.String()); !errors.Is(err, interp.ErrIncomplete) {
-			return forms, err
-		}
-	}
 }

@@ -17,8 +17,12 @@ func (inv *invocation) runOn(console *console) (err error) {
 	if options.Args = inv.script; len(inv.script) == 0 {
 		options.Args = []string{"errand"}
 	}
-	if isTerminal(os.Stderr) {
-		options.OnEvent = progress{console}.show
+	interactive := len(inv.expressions) == 0 && len(inv.script) == 0 && isTerminal(os.Stdin)
+	watcher := newWatcher(console)
+	if interactive {
+		options.OnEvent = watcher.see
+	} else if isTerminal(os.Stderr) {
+		options.OnEvent = progress{console: console}.show
 	}
 	host, err := errand.New(options)
 	if err != nil {
@@ -41,8 +45,8 @@ func (inv *invocation) runOn(console *console) (err error) {
 		return s.expressions(inv.expressions)
 	case len(inv.script) > 0:
 		return s.load(inv.script[0])
-	case isTerminal(os.Stdin):
-		return s.repl(stdin)
+	case interactive:
+		return s.interact(options, stdin, watcher)
 	}
 	return s.piped(os.Stdin)
 }

@@ -65,18 +65,18 @@ func (s session) piped(input io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return s.evaluate(forms)
+	return s.evaluate(forms, s.print)
 }
 
-// evaluate prints the value of each form, up to the first that fails.
-func (s session) evaluate(forms []interp.Form) error {
+// evaluate shows the value of each form, up to the first that fails.
+func (s session) evaluate(forms []interp.Form, show func(interp.Value)) error {
 	return interruptible(func(ctx context.Context) error {
 		for _, form := range forms {
 			value, err := s.host.EvalForm(ctx, form)
 			if err != nil {
 				return err
 			}
-			s.print(value)
+			show(value)
 		}
 		return nil
 	})

@@ -1,0 +1,120 @@
+// Package editor reads what a user types. It adds to readline what a REPL for
+// Scheme needs: entries of several lines, pasting, and a private history.
+package editor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"github.com/chzyer/readline"
+
+	"github.com/errand/errand/internal/cli/internal/screen"
+)
+
+// An Editor reads lines from the terminal.
+type Editor interface {
+	// Line returns what the user enters, and whether it is a pasted line that more will follow.
+	// The error is context.Canceled for Ctrl-C and io.EOF for Ctrl-D.
+	// On Tab, complete gets the text before the cursor and returns what to insert.
+	Line(prompt string, complete func(before string) string) (text string, more bool, err error)
+	// Remember offers an entry, which may span lines, to Up and Ctrl-R.
+	Remember(entry string)
+	// Write shows whole lines above the one being typed.
+	io.WriteCloser
+}
+
+// New returns the best editor that the terminal allows.
+func New() (Editor, error) {
+	if !screen.Capable(os.Stderr) {
+		return newPlain(), nil
+	}
+	e := &full{}
+	instance, err := readline.NewEx(&readline.Config{
+		Stdin:                  readline.NewCancelableStdin(&pasteFilter{from: os.Stdin}),
+		Stdout:                 os.Stderr,
+		EOFPrompt:              "\n",
+		HistoryLimit:           maxEntries,
+		HistorySearchFold:      true,
+		DisableAutoSaveHistory: true,
+		AutoComplete:           e,
+		Painter:                painter{screen.PaletteOf(os.Stderr)},
+		FuncGetWidth: func() int {
+			columns, _ := screen.Size(os.Stderr)
+			return columns
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.Instance = instance
+	return e, nil
+}
+
+// Readline holds one line and takes a tab for a key, so characters for private use stand in.
+const (
+	newlineMark = '\U0010FF00'
+	tabMark     = '\U0010FF01'
+	moreMark    = '\U0010FF02' // ends a pasted line
+)
+
+func encode(text string) string {
+	return strings.NewReplacer("\n", string(newlineMark), "\t", string(tabMark)).Replace(text)
+}
+
+func decode(line string) string {
+	return strings.NewReplacer(string(newlineMark), "\n", string(tabMark), "\t", string(moreMark), "").Replace(line)
+}
+
+// full is the editor of a capable terminal.
+type full struct {
+	*readline.Instance
+	complete atomic.Pointer[func(string) string] // readline calls it from a goroutine of its own
+}
+
+func (e *full) Line(prompt string, complete func(string) string) (string, bool, error) {
+	e.complete.Store(&complete)
+	fmt.Fprint(os.Stderr, bracketPastes)
+	defer fmt.Fprint(os.Stderr, plainPastes)
+	e.SetPrompt(prompt)
+	line, err := e.Readline()
+	e.Remember("") // moves back to the newest entry, or readline would next save the recalled one
+	if errors.Is(err, readline.ErrInterrupt) {
+		err = context.Canceled
+	}
+	return decode(line), strings.ContainsRune(line, moreMark), err
+}
+
+func (e *full) Remember(entry string) {
+	_ = e.SaveHistory(encode(entry)) // only a history file can fail, and readline has none
+}
+
+// Do is how readline asks for completions.
+func (e *full) Do(line []rune, cursor int) ([][]rune, int) {
+	if text := (*e.complete.Load())(decode(string(line[:cursor]))); text != "" {
+		return [][]rune{[]rune(encode(text))}, 0
+	}
+	return nil, 0
+}
+
+// A painter shows each mark as one cell, as readline counts it.
+type painter struct{ palette screen.Palette }
+
+func (p painter) Paint(line []rune, _ int) []rune {
+	var b strings.Builder
+	for _, c := range line {
+		switch c {
+		case newlineMark:
+			b.WriteString(p.palette.Paint(screen.Dim, "↵"))
+		case tabMark, moreMark:
+			b.WriteByte(' ')
+		default:
+			b.WriteRune(c)
+		}
+	}
+	return []rune(b.String())
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/event"
+	"github.com/errand/errand/internal/cli/internal/screen"
+)
+
+const (
+	tick     = 100 * time.Millisecond
+	barWidth = 20
+)
+
+// A status is the line that ticks while subagents work. It takes the place of
+// progress's line for each turn, and in a fan-out of all lines but those of trouble.
+type status struct {
+	progress
+
+	mu    sync.Mutex
+	runs  map[string]bool // that are under way
+	tally tally
+	timer *time.Timer // nil while there is no work
+}
+
+// A tally sums the work since there last was none.
+type tally struct {
+	since         time.Time
+	turn          event.TurnStarted
+	fan           event.Progress
+	calls, tokens int
+}
+
+func newStatus(console *console) *status {
+	return &status{progress: progress{console, screen.PaletteOf(os.Stderr)}, runs: map[string]bool{}}
+}
+
+func (s *status) show(e event.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	quiet := s.fanning()
+	switch e := e.(type) {
+	case event.RunStarted:
+		s.runs[e.Run] = true
+	case event.TurnStarted:
+		s.tally.turn, quiet = e, true
+	case event.TurnEnded:
+		s.tally.tokens += e.Usage.Input + e.Usage.Output
+	case event.ToolCall:
+		if e.Run != "" {
+			s.tally.calls++
+		}
+	case event.Retry:
+		quiet = false
+	case event.RunEnded:
+		delete(s.runs, e.Run)
+		quiet = quiet && (e.Status == event.StatusOK || e.Status == event.StatusCancelled)
+	case event.Progress:
+		if s.tally.fan = e; e.Done == e.Total && s.timer != nil {
+			s.line("%s, %s", count(e.Total, "run"), s.tally.cost())
+		}
+	}
+	if !quiet {
+		s.progress.show(e)
+	}
+	s.draw()
+}
+
+// settle drops the bar of a fan-out that an error or Ctrl-C has cut short.
+func (s *status) settle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tally.fan = event.Progress{}
+	s.draw()
+}
+
+func (s *status) fanning() bool { return s.tally.fan.Done < s.tally.fan.Total }
+
+// draw needs the lock.
+func (s *status) draw() {
+	if len(s.runs) == 0 && !s.fanning() {
+		if s.timer != nil {
+			s.timer.Stop()
+			s.console.setStatus("")
+		}
+		s.timer, s.tally = nil, tally{}
+		return
+	}
+	if s.timer == nil {
+		s.tally.since = time.Now()
+		s.timer = time.AfterFunc(tick, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.draw()
+		})
+	}
+	s.timer.Reset(tick)
+	columns, _ := screen.Size(os.Stderr)
+	line, _ := screen.Clip(s.stage()+", "+s.tally.cost(), columns-1, 1) // a line that wraps cannot be erased
+	s.console.setStatus(s.palette.Paint(screen.Cyan, line))
+}
+
+func (s *status) stage() string {
+	if fan := s.tally.fan; s.fanning() {
+		filled := barWidth * fan.Done / fan.Total
+		return fmt.Sprintf("%s%s %d of %d", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), fan.Done, fan.Total)
+	}
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	spinner := frames[int(time.Since(s.tally.since)/tick)%len(frames)]
+	if turn := s.tally.turn; len(s.runs) == 1 && s.runs[turn.Run] {
+		return fmt.Sprintf("%c turn %d of %d", spinner, turn.Turn, turn.MaxTurns)
+	}
+	return fmt.Sprintf("%c %s", spinner, count(len(s.runs), "run"))
+}
+
+func (t tally) cost() string {
+	return fmt.Sprintf("%s, %s, %.1fs", count(t.calls, "tool call"), count(t.tokens, "token"), time.Since(t.since).Seconds())
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
