@@ -11,7 +11,7 @@ func TestNearest(t *testing.T) {
 	known := []string{"base_url", "model", "max_output_tokens", "test"}
 	for _, c := range []struct{ name, misspelt, nearest string }{
 		{"baseURL", "base_url", "base_url"},
-		{"modle", "model", "model"},
+		{"mdoel", "model", "model"},
 		{"tset", "test", "test"},
 		{"max_tokens", "", "max_output_tokens"},
 		{"node_role", "", ""},
@@ -28,7 +28,7 @@ func TestUnknownSettingsGetAHint(t *testing.T) {
 	for file, want := range map[string]string{
 		"[endpont]\nmodel = 'm'":           "did you mean endpoint?",
 		"endpont.model = 'm'":              "did you mean endpoint?",
-		"[endpoint]\nmodle = 'm'":          "did you mean model?",
+		"[endpoint]\nmdoel = 'm'":          "did you mean model?",
 		"[subagent]\ntimeout = 1":          "did you mean timeout_seconds?",
 		"[files]\nmaxBytes = 1":            "did you mean max_bytes?",
 		"[load]\nplugin = []":              "did you mean plugins?",
@@ -37,7 +37,7 @@ func TestUnknownSettingsGetAHint(t *testing.T) {
 		"[mcp.a]\ncomand = 'x'":            "did you mean command?",
 		"mcp = {a = {comand = 'x'}}":       "did you mean command?",
 		"[plugins.a]\nsecret = ['TOKEN']":  "did you mean secrets?",
-		"[plugins.a]\nsytem = true":        "did you mean system?",
+		"[plugins.a]\nsystme = true":       "did you mean system?",
 		"model = 'm'":                      "it belongs under [endpoint]",
 		"[load]\nzebra = 1":                "the known ones there are plugins",
 		"[web]\nzebra = 1\nmax_byte = 1\n": "config.toml:3: unknown setting web.max_byte",
