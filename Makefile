@@ -37,8 +37,9 @@ dist:
 	done
 	@cd "$(DIST)" && $$(command -v sha256sum || echo shasum -a 256) errand-*.tar.gz >SHA256SUMS
 
+# No cached results: the cache cannot see what goes into a command that a test builds.
 test: c-compiler sandbox peers
-	@set -e; for module in $(MODULES); do (set -x; CGO_ENABLED=1 go -C $$module test -race ./...); done
+	@set -e; for module in $(MODULES); do (set -x; CGO_ENABLED=1 go -C $$module test -race -count=1 ./...); done
 
 lint: $(GOLANGCI_LINT)
 	@set -e; for module in $(MODULES); do (cd $$module; set -x; go vet ./...; "$(GOLANGCI_LINT)" run ./...); done
