@@ -1,27 +1,39 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
 // Pretty returns v as write prints it, but broken into lines of about width characters, and whether
 // that is the whole of it. It looks at no more of v than would fill so many lines, however large v
-// is. A string shows its newlines and tabs as they are, and a long one inside other data is cut.
+// is. Strings wrap between words. One by itself shows its newlines and tabs as they are, and a long
+// one inside other data is cut.
 func (v Value) Pretty(width, lines int) (text string, whole bool) {
 	room := max(1, width*lines)
+	l := layout{width: width}
 	if v.is(KindString) {
 		text, whole = v.clipped(styleSimple, room*utf8.UTFMax)
-		return strings.NewReplacer(`\\`, `\\`, `\n`, "\n", `\t`, "\t").Replace(text), whole
+		// A final newline stays an escape, or the closing quote would have a line to itself.
+		l.wrap(strings.NewReplacer(`\\`, `\\`, `\n"`, `\n"`, `\n`, "\n", `\t`, "\t").Replace(text), 1)
+		return l.String(), whole
 	}
 	s := sketcher{room: room, stringRoom: max(1, 4*width), whole: true}
 	s.printer = printer{t: unmetered(), style: styleWrite, limit: room, out: s.collect}
 	if hasAtMost(v, room) {
 		s.labels = s.t.repeated(v, false)
 	}
-	l := layout{width: width}
 	l.place(s.sketch(v), 0)
 	return l.String(), s.whole
+}
+
+// Parts returns the results that a value of [KindValues] stands for. Any other value stands for itself.
+func (v Value) Parts() []Value {
+	if v.is(KindValues) {
+		return slices.Clone(v.items())
+	}
+	return []Value{v}
 }
 
 // hasAtMost reports whether v holds no more than n values, counting what is shared once.
@@ -104,13 +116,38 @@ type layout struct {
 
 func (l *layout) put(text string) {
 	l.WriteString(text)
+	if i := strings.LastIndexByte(text, '\n'); i >= 0 {
+		l.column, text = 0, text[i+1:]
+	}
 	l.column += utf8.RuneCountInString(text)
 }
 
-// place writes a figure that so many closing characters will follow. If it is too wide, atoms
-// fill lines, and each compound part, entry or field has a line of its own.
+func (l *layout) newline(indent int) { l.put("\n" + strings.Repeat(" ", min(indent, l.width/2))) }
+
+// wrap writes a string. It ends lines with a backslash, so that the text reads back the same.
+func (l *layout) wrap(quoted string, indent int) {
+	for line := range strings.Lines(quoted) {
+		first := true
+		for word := range strings.SplitAfterSeq(line, " ") {
+			blank := strings.TrimLeft(word, " \t\n") != word // the reader would skip its start
+			if !first && !blank && word != "" && l.column+utf8.RuneCountInString(word) >= l.width {
+				l.put(`\`)
+				l.newline(indent)
+			}
+			l.put(word)
+			first = false
+		}
+	}
+}
+
+// place writes a figure that so many closing characters will follow. If it is too wide, small atoms
+// fill lines, and each other part, entry or field has a line of its own.
 func (l *layout) place(f figure, closers int) {
 	fits := l.column+f.width+closers <= l.width
+	if f.kind == KindString && !fits {
+		l.wrap(f.head, l.column+1)
+		return
+	}
 	indent := l.column + len(f.head)
 	if f.kind == KindRecord || f.kind == KindError {
 		indent = l.column + 2
@@ -122,16 +159,18 @@ func (l *layout) place(f figure, closers int) {
 			after = closers + len(f.tail)
 		}
 		end, start, breakable := strings.Cut(part.before, " ")
-		fills := part.before == " " && part.parts == nil && (i == 0 || f.parts[i-1].parts == nil) &&
+		fills := part.before == " " && l.isSmall(part) && (i == 0 || l.isSmall(f.parts[i-1])) &&
 			l.column+1+part.width+after <= l.width
 		if fits || fills || !breakable || part.before == " . " {
 			l.put(part.before)
 		} else {
-			l.put(end + "\n")
-			l.column = 0
-			l.put(strings.Repeat(" ", min(indent, l.width/2)) + start)
+			l.put(end)
+			l.newline(indent)
+			l.put(start)
 		}
 		l.place(part, after)
 	}
 	l.put(f.tail)
 }
+
+func (l *layout) isSmall(f figure) bool { return f.parts == nil && f.width <= l.width/2 }

@@ -18,6 +18,8 @@ func TestPretty(t *testing.T) {
 		{`(parse-json "{\"name\": \"Ada\", \"age\": 36}")`, "#hash((\"name\" . \"Ada\")\n      (\"age\" . 36))", false},
 		{`(define-record-type point (point x y) point? (x x) (y y)) (point 100000 200000)`, "#<point\n  x: 100000\n  y: 200000>", false},
 		{`"a\nb\\n"`, "\"a\nb\\\\n\"", false},
+		{`"a\n"`, `"a\n"`, false},
+		{`'("one two three four five" 1)`, "(\"one two three \\\n  four five\"\n 1)", false},
 		{`(let ((l (list 1 2))) (set-cdr! (cdr l) l) l)`, "#0=(1 2 . #0#)", false},
 		{`(list (make-string 1000 #\a) 1)`, `("` + strings.Repeat("a", 79) + "...\"\n 1)", true},
 	} {
@@ -39,6 +41,20 @@ func TestPrettyIsBounded(t *testing.T) {
 	} {
 		if got, whole := prettyOf(t, source); whole || len(got) > 2000 {
 			t.Errorf("%s: got whole %t and %d bytes", source, whole, len(got))
+		}
+	}
+}
+
+func TestPrettyStringsReadBack(t *testing.T) {
+	for pad := range 20 {
+		want := strings.Repeat("x", pad) + " a  b \tc \n d\\ e\" f g h i j k l m \n"
+		text, _ := interp.String(want).Pretty(12, 40)
+		forms, err := interp.Read("test", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := forms[0].Datum.Text(); got != want {
+			t.Errorf("%s reads as %q, want %q", text, got, want)
 		}
 	}
 }

@@ -68,6 +68,15 @@ func TestHistoryOutlastsTheREPL(t *testing.T) {
 	}
 }
 
+func TestAnAbandonedFormCanBeRecalled(t *testing.T) {
+	term := startREPL(t, scripted.Serve(t), nil)
+	term.press("(* 6\r7")
+	term.expect("...> 7")
+	term.press(ctrlC)
+	term.expect(ready, "errand> ")
+	term.enter(up+")", "(* 6↵7", "$1 = 42")
+}
+
 func TestPaste(t *testing.T) {
 	term := startREPL(t, scripted.Serve(t), nil)
 	term.press("\x1b[200~(define (f)\r\n\t\"a\tb\")\r\n(string->list (f))\r\n\x1b[201~")
@@ -87,6 +96,7 @@ func TestResultsFitTheScreenAsItIsResized(t *testing.T) {
 	}
 	term.enter(" 10)", "$2 =\r\n(10 11 12 13 14 15 16 17 18 19\r\n 20 21 22 23 24 25 26 27 28 29\r\n; clipped")
 	term.enter("(length $2)", "$3 = 1000000")
+	term.enter("(values 'a 'b)", "$4 = a", "$5 = b")
 }
 
 func TestStatusTicksWhileTheModelThinks(t *testing.T) {
@@ -137,6 +147,8 @@ func TestCommands(t *testing.T) {
 func TestColourFollowsTheTerminal(t *testing.T) {
 	term := startTerminal(t, scripted.Serve(t))
 	term.expect("\x1b[32merrand> ")
+	term.press("(é (b)")
+	term.expect("(é \x1b[7m(\x1b[0mb)")
 
 	term = startTerminalWith(t, scripted.Serve(t, scripted.Say(`(emit "done")`)), []string{"TERM=dumb"})
 	term.expect("errand> ")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,8 +93,14 @@ func (r *repl) read() (string, error) {
 	var entry strings.Builder
 	for shown := r.palette.Paint(screen.Green, prompt); ; shown = r.palette.Paint(screen.Dim, continuationPrompt) {
 		earlier := entry.String()
-		line, more, err := r.editor.Line(shown, func(before string) string { return r.complete(earlier, before) })
+		line, more, err := r.editor.Line(shown, editor.Assistant{
+			Complete: func(before string) string { return r.complete(earlier, before) },
+			Opener:   func(before string) int { return complete.Opener(earlier+before) - len(earlier) },
+		})
 		if err != nil {
+			if earlier != "" {
+				r.editor.Remember(strings.TrimSpace(earlier + line)) // the way back to a line that needs mending
+			}
 			return "", err
 		}
 		if entry.WriteString(line + "\n"); more {
@@ -123,13 +128,15 @@ func (r *repl) show(value interp.Value) {
 	if value == interp.Unspecified {
 		return
 	}
+	if value.Kind() == interp.KindValues { // a variable holds one value
+		for _, part := range value.Parts() {
+			r.show(part)
+		}
+		return
+	}
 	r.results++
 	name := fmt.Sprintf("$%d", r.results)
-	if value.Kind() == interp.KindValues { // a variable holds one value
-		r.results, name = r.results-1, ""
-	} else {
-		r.host.Define(name, value)
-	}
+	r.host.Define(name, value)
 	if !isTerminal(os.Stdout) {
 		r.print(value)
 		return
@@ -138,16 +145,13 @@ func (r *repl) show(value interp.Value) {
 	rows = max(rows-4, 1) // the form, the name, the note and the next prompt stay in view
 	text, whole := value.Pretty(columns, rows)
 	text, fits := screen.Clip(screen.Visible(text), columns, rows)
-	if label := name + " ="; name != "" {
-		gap := " "
-		if strings.Contains(text, "\n") || value.Kind() != interp.KindString && screen.Width(label+gap+text) > columns {
-			gap = "\n"
-		}
-		text = screen.PaletteOf(os.Stdout).Paint(screen.Cyan, label) + gap + text
+	label, gap := name+" =", " "
+	if strings.Contains(text, "\n") || screen.Width(label+gap+text) > columns {
+		gap = "\n"
 	}
-	r.console.printLine(text)
+	r.console.printLine(screen.PaletteOf(os.Stdout).Paint(screen.Cyan, label) + gap + text)
 	if !whole || !fits {
-		r.note(fmt.Sprintf("; clipped: (write %s) prints it all", cmp.Or(name, "VALUE")))
+		r.note(fmt.Sprintf("; clipped: (write %s) prints it all", name))
 	}
 }
 
@@ -215,7 +219,7 @@ func (in *input) Read(data []byte) (int, error) {
 	}
 	if in.line.Len() == 0 {
 		defer in.console.yield(in.editor)()
-		line, _, err := in.editor.Line("", func(string) string { return "\t" })
+		line, _, err := in.editor.Line("", editor.Assistant{})
 		if err != nil {
 			return 0, err
 		}

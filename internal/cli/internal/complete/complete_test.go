@@ -10,6 +10,14 @@ import (
 	"github.com/errand/errand/internal/cli/internal/complete"
 )
 
+func TestOpener(t *testing.T) {
+	for source, want := range map[string]int{`(a (b ")")`: 3, `(a (b))`: 0, `(a ")`: -1, `(a #\)`: -1, `(a ; )`: -1, `)`: -1, `(a`: -1} {
+		if got := complete.Opener(source); got != want {
+			t.Errorf("%s: got %d, want %d", source, got, want)
+		}
+	}
+}
+
 func TestComplete(t *testing.T) {
 	workspace := t.TempDir()
 	if err := os.Mkdir(filepath.Join(workspace, "docs"), 0o700); err != nil {

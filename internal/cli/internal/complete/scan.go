@@ -6,6 +6,7 @@ const delimiters = " \t\r\n()[]\";'`,"
 
 // A call is a list that is still open.
 type call struct {
+	start   int    // the offset of its bracket
 	head    string // empty unless the first item is a name
 	items   int    // that are finished, the head included and keyword arguments not
 	keyword string // whose value comes next, without #:
@@ -34,14 +35,26 @@ type place struct {
 	inComment bool
 }
 
+// Opener returns the offset of the bracket that the last character of source closes, or -1.
+func Opener(source string) int {
+	if !strings.HasSuffix(source, ")") && !strings.HasSuffix(source, "]") {
+		return -1
+	}
+	open := scan(source[:len(source)-1]).calls
+	if len(scan(source).calls) == len(open) {
+		return -1
+	}
+	return open[len(open)-1].start
+}
+
 func scan(source string) place {
-	p := place{calls: []call{{}}}
-	for source != "" {
+	p := place{calls: []call{{start: -1}}}
+	for length := len(source); source != ""; {
 		inner := &p.calls[len(p.calls)-1]
 		size := 1
 		switch c := source[0]; {
 		case c == '(' || c == '[':
-			p.calls = append(p.calls, call{})
+			p.calls = append(p.calls, call{start: length - len(source)})
 		case (c == ')' || c == ']') && len(p.calls) > 1:
 			p.calls = p.calls[:len(p.calls)-1]
 			p.calls[len(p.calls)-1].add("")

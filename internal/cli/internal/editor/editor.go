@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/chzyer/readline"
 
@@ -20,12 +21,17 @@ import (
 type Editor interface {
 	// Line returns what the user enters, and whether it is a pasted line that more will follow.
 	// The error is context.Canceled for Ctrl-C and io.EOF for Ctrl-D.
-	// On Tab, complete gets the text before the cursor and returns what to insert.
-	Line(prompt string, complete func(before string) string) (text string, more bool, err error)
+	Line(prompt string, assistant Assistant) (text string, more bool, err error)
 	// Remember offers an entry, which may span lines, to Up and Ctrl-R.
 	Remember(entry string)
 	// Write shows whole lines above the one being typed.
 	io.WriteCloser
+}
+
+// An Assistant knows what is being typed. Its functions get the text before the cursor, and may be nil.
+type Assistant struct {
+	Complete func(before string) string // returns what Tab inserts
+	Opener   func(before string) int    // returns the offset of a bracket to light up, or a negative number
 }
 
 // New returns the best editor that the terminal allows.
@@ -33,7 +39,8 @@ func New() (Editor, error) {
 	if !screen.Capable(os.Stderr) {
 		return newPlain(), nil
 	}
-	e := &full{}
+	e := &full{palette: screen.PaletteOf(os.Stderr)}
+	e.assistant.Store(&Assistant{})
 	instance, err := readline.NewEx(&readline.Config{
 		Stdin:                  readline.NewCancelableStdin(&pasteFilter{from: os.Stdin}),
 		Stdout:                 os.Stderr,
@@ -42,7 +49,7 @@ func New() (Editor, error) {
 		HistorySearchFold:      true,
 		DisableAutoSaveHistory: true,
 		AutoComplete:           e,
-		Painter:                painter{screen.PaletteOf(os.Stderr)},
+		Painter:                e,
 		FuncGetWidth: func() int {
 			columns, _ := screen.Size(os.Stderr)
 			return columns
@@ -73,11 +80,12 @@ func decode(line string) string {
 // full is the editor of a capable terminal.
 type full struct {
 	*readline.Instance
-	complete atomic.Pointer[func(string) string] // readline calls it from a goroutine of its own
+	palette   screen.Palette
+	assistant atomic.Pointer[Assistant] // readline calls it from a goroutine of its own
 }
 
-func (e *full) Line(prompt string, complete func(string) string) (string, bool, error) {
-	e.complete.Store(&complete)
+func (e *full) Line(prompt string, assistant Assistant) (string, bool, error) {
+	e.assistant.Store(&assistant)
 	fmt.Fprint(os.Stderr, bracketPastes)
 	defer fmt.Fprint(os.Stderr, plainPastes)
 	e.SetPrompt(prompt)
@@ -95,22 +103,30 @@ func (e *full) Remember(entry string) {
 
 // Do is how readline asks for completions.
 func (e *full) Do(line []rune, cursor int) ([][]rune, int) {
-	if text := (*e.complete.Load())(decode(string(line[:cursor]))); text != "" {
-		return [][]rune{[]rune(encode(text))}, 0
+	text := "\t"
+	if complete := e.assistant.Load().Complete; complete != nil {
+		text = complete(decode(string(line[:cursor])))
 	}
-	return nil, 0
+	return [][]rune{[]rune(encode(text))}, 0
 }
 
-// A painter shows each mark as one cell, as readline counts it.
-type painter struct{ palette screen.Palette }
-
-func (p painter) Paint(line []rune, _ int) []rune {
+// Paint shows each mark as one cell, as readline counts it.
+func (e *full) Paint(line []rune, cursor int) []rune {
+	lit := -1
+	if opener := e.assistant.Load().Opener; opener != nil {
+		before := decode(string(line[:cursor]))
+		if offset := opener(before); offset >= 0 {
+			lit = utf8.RuneCountInString(before[:offset])
+		}
+	}
 	var b strings.Builder
-	for _, c := range line {
-		switch c {
-		case newlineMark:
-			b.WriteString(p.palette.Paint(screen.Dim, "↵"))
-		case tabMark, moreMark:
+	for i, c := range line {
+		switch {
+		case i == lit:
+			b.WriteString(e.palette.Paint(screen.Inverse, string(c)))
+		case c == newlineMark:
+			b.WriteString(e.palette.Paint(screen.Dim, "↵"))
+		case c == tabMark || c == moreMark:
 			b.WriteByte(' ')
 		default:
 			b.WriteRune(c)

@@ -28,7 +28,7 @@ func newPlain() plain {
 	return plain{lines}
 }
 
-func (p plain) Line(prompt string, _ func(string) string) (string, bool, error) {
+func (p plain) Line(prompt string, _ Assistant) (string, bool, error) {
 	interrupt, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	fmt.Fprint(os.Stderr, prompt)

@@ -29,11 +29,12 @@ type Colour string
 
 // These few leave the shades to the user's theme.
 const (
-	Bold  Colour = "1"
-	Dim   Colour = "2"
-	Red   Colour = "31"
-	Green Colour = "32"
-	Cyan  Colour = "36"
+	Bold    Colour = "1"
+	Dim     Colour = "2"
+	Inverse Colour = "7"
+	Red     Colour = "31"
+	Green   Colour = "32"
+	Cyan    Colour = "36"
 )
 
 // A Palette colours text. The zero Palette leaves it plain.
