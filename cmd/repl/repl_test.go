@@ -40,7 +40,7 @@ func TestCompletion(t *testing.T) {
 		{`(delegate "g" #:persona "res`, `"researcher`},
 		{`(delegate "g" "grep,read-f`, `"grep,read-file`},
 		{`(read-file "my n`, `"my notes.md`},
-		{"(string-pad-", "string-pad-right"},
+		{"(string-pad-\t", "string-pad-right"},
 		{"(delegate ", "(delegate goal"},
 		{"/tr", "/trace"},
 	} {
@@ -48,6 +48,9 @@ func TestCompletion(t *testing.T) {
 		term.expect(test.want)
 		term.press(ctrlC)
 		term.expect(ready, "errand> ")
+	}
+	if n := strings.Count(string(term.screen), "string-pad-right"); n != 1 {
+		t.Errorf("two Tabs listed the choices %d times", n)
 	}
 }
 
@@ -84,6 +87,12 @@ func TestPaste(t *testing.T) {
 	term.enter("(+ 1 2)", `$1 = (#\a #\tab #\b)`, "$2 = 3")
 	term.enter(up, `$3 = (#\a #\tab #\b)`, "$4 = 3")
 	term.enter("(string->list\r\t\"c\td\")\r(+ $2 $4)", `$5 = (#\c #\tab #\d)`, "$6 = 6") // without brackets
+
+	before := len(term.screen)
+	term.enter("(string-length \"\")\x02\x02\x1b[200~"+strings.Repeat("é\t", 1000)+"\x1b[201~!", "$7 = 2001")
+	if drawn := len(term.screen) - before; drawn > 50_000 {
+		t.Errorf("a long pasted line took %d bytes to draw", drawn)
+	}
 }
 
 func TestResultsFitTheScreenAsItIsResized(t *testing.T) {

@@ -29,12 +29,14 @@ func commands() []slashCommand {
 }
 
 const keysHelp = `
-Tab           Complete a name, keyword, persona, tool or path; after a space, show the call's usage.
+Tab           Complete a name, keyword, persona, tool or path.
+              After a space, show how the call is used.
 Up, Ctrl-R    Recall or search earlier forms.
 Ctrl-C        Cancel the evaluation, or abandon the form.
 Ctrl-D        Leave.
 
-$1, $2 ... hold the results. (help), (doc 'name) and (apropos "text") cover Scheme, skills and tools.`
+$1, $2 ... hold the results.
+(help), (doc 'name) and (apropos "text") cover Scheme, skills and tools.`
 
 func (c slashCommand) usage() string { return strings.TrimSpace(c.name + " " + c.argument) }
 

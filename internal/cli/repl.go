@@ -30,6 +30,7 @@ type repl struct {
 	history   editor.History // empty if none is kept
 	completer complete.Completer
 	palette   screen.Palette // of standard error
+	lastTab   string         // the text before the cursor when Tab last showed something
 	results   int            // how many have been named
 }
 
@@ -90,6 +91,7 @@ func (s session) interact(options errand.Options, stdin *input, watcher *watcher
 // read gathers lines until a paste has ended and every form is complete.
 func (r *repl) read() (string, error) {
 	defer r.console.yield(r.editor)()
+	r.lastTab = ""
 	var entry strings.Builder
 	for shown := r.palette.Paint(screen.Green, prompt); ; shown = r.palette.Paint(screen.Dim, continuationPrompt) {
 		earlier := entry.String()
@@ -155,19 +157,22 @@ func (r *repl) show(value interp.Value) {
 	}
 }
 
-// complete returns what Tab inserts. If that is nothing, it shows the choices or the call's usage.
+// complete returns what Tab inserts. If that is nothing, it shows the choices or the call's usage, once.
 func (r *repl) complete(earlier, before string) string {
 	if strings.TrimSpace(before) == "" {
 		return "  "
 	}
 	c := r.completer.Complete(earlier + before)
-	if c.Insert == "" && len(c.Choices) > 1 {
+	if c.Insert != "" || before == r.lastTab {
+		return c.Insert
+	}
+	if r.lastTab = before; len(c.Choices) > 1 {
 		columns, rows := screen.Size(os.Stderr)
 		r.console.say(screen.Table(c.Choices, columns, max(rows/2, 1)))
 	} else if c.Usage != "" {
 		r.note(screen.Visible(c.Usage))
 	}
-	return c.Insert
+	return ""
 }
 
 func (r *repl) note(text string) { r.console.say(r.palette.Paint(screen.Dim, text)) }

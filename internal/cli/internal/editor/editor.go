@@ -41,8 +41,10 @@ func New() (Editor, error) {
 	}
 	e := &full{palette: screen.PaletteOf(os.Stderr)}
 	e.assistant.Store(&Assistant{})
+	pastes := &pasteFilter{from: os.Stdin}
 	instance, err := readline.NewEx(&readline.Config{
-		Stdin:                  readline.NewCancelableStdin(&pasteFilter{from: os.Stdin}),
+		Stdin:                  readline.NewCancelableStdin(pastes),
+		Listener:               pastes,
 		Stdout:                 os.Stderr,
 		EOFPrompt:              "\n",
 		HistoryLimit:           maxEntries,
@@ -67,6 +69,7 @@ const (
 	newlineMark = '\U0010FF00'
 	tabMark     = '\U0010FF01'
 	moreMark    = '\U0010FF02' // ends a pasted line
+	longMark    = '\U0010FF03' // stands for a long pasted line
 )
 
 func encode(text string) string {
@@ -126,7 +129,7 @@ func (e *full) Paint(line []rune, cursor int) []rune {
 			b.WriteString(e.palette.Paint(screen.Inverse, string(c)))
 		case c == newlineMark:
 			b.WriteString(e.palette.Paint(screen.Dim, "↵"))
-		case c == tabMark || c == moreMark:
+		case c == tabMark || c == moreMark || c == longMark:
 			b.WriteByte(' ')
 		default:
 			b.WriteRune(c)
