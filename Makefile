@@ -3,7 +3,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 # Versioned, and outside the checkout, so that a new pin installs itself and a new clone need not.
 TOOLS := $(firstword $(subst :, ,$(shell go env GOPATH)))/errand-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
-MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
+MODULES := bench .
 
 PREFIX ?= $(HOME)/.local
 DIST ?= dist

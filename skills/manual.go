@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/tool"
@@ -157,7 +158,24 @@ func doc(c *interp.Call, h *host, name string) (string, error) {
 	case !ok:
 		return "", fmt.Errorf("doc: nothing is called %s; search with (apropos %q)", name, name)
 	}
-	return fmt.Sprintf("%s\n  %s\n", d.Usage, cmp.Or(d.Text, "It has no description. A string at the start of a procedure's body gives it one.")), nil
+	return d.Usage + paragraph(cmp.Or(d.Text, "It has no description. A string that starts a procedure's body gives it one.")), nil
+}
+
+// paragraph starts a new line, and indents a text that it wraps between words.
+func paragraph(text string) string {
+	const width = 80
+	var b strings.Builder
+	column := width
+	for word := range strings.FieldsSeq(text) {
+		length := utf8.RuneCountInString(word)
+		if column+1+length > width {
+			b.WriteString("\n ")
+			column = 1
+		}
+		b.WriteString(" " + word)
+		column += 1 + length
+	}
+	return b.String() + "\n"
 }
 
 // apropos lists the entries whose name holds every word, then those whose text does.

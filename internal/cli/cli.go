@@ -105,7 +105,7 @@ func (inv *invocation) addSettings(cmd *cobra.Command) {
 	flags.StringVar(&inv.flags.Personas, "personas", "", "look for personas in `DIR` first")
 	flags.StringVar(&inv.flags.Workspace, "workspace", "", "confine tools to `DIR` (default: the working directory)")
 	flags.StringVar(&inv.flags.Config, "config", "", "read settings from `FILE`")
-	flags.StringVar(&inv.flags.State, "state", "", "keep what plugins store in `DIR`")
+	flags.StringVar(&inv.flags.State, "state", "", "keep the history and what plugins store in `DIR`")
 	for _, name := range []string{"personas", "workspace", "state"} {
 		_ = cmd.MarkFlagDirname(name) // it fails only for a flag that does not exist
 	}
