@@ -74,9 +74,7 @@ func Doctor(ctx context.Context, flags Flags) []Finding {
 // examine checks the config, and starts a host on as much of it as is sound.
 func examine(flags Flags) (e examination, findings []Finding) {
 	c, err := config.Load(flags)
-	e.options = optionsOf(c)
-	e.options.Getenv = os.Getenv
-	e.options.WorkDir, _ = os.Getwd() // as in UserOptionsWith
+	e.options = userOptionsOf(c)
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
 			findings = append(findings, Finding{Fault, "config", line})
@@ -204,13 +202,9 @@ func (e examination) sandbox(ctx context.Context) []Finding {
 }
 
 func (e examination) plugins(ctx context.Context) (findings []Finding) {
-	paths := e.options.Plugins
-	if _, err := os.Stat(e.options.UserPluginDir); !os.IsNotExist(err) {
-		paths = slices.Concat([]string{e.options.UserPluginDir}, paths)
-	}
 	names := []string{bundledName}
 	var sound []string
-	for _, path := range paths {
+	for _, path := range pluginPaths(e.options.UserPluginDir, e.options.Plugins) {
 		files, err := lua.ReadFiles([]string{path})
 		if err != nil {
 			findings = append(findings, Finding{Fault, "plugins", err.Error() + "; correct --plugins or load.plugins"})

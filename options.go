@@ -84,10 +84,14 @@ func UserOptionsWith(flags Flags) (Options, error) {
 	if err != nil {
 		return Options{}, err
 	}
+	return userOptionsOf(c), nil
+}
+
+func userOptionsOf(c config.Config) Options {
 	o := optionsOf(c)
 	o.Getenv = os.Getenv
 	o.WorkDir, _ = os.Getwd() // without one there are no personas to find in it
-	return o, nil
+	return o
 }
 
 // FileOptions returns the options that one config file sets, with nothing of the user's

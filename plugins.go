@@ -77,11 +77,7 @@ func (h *Host) Reload(ctx context.Context) error {
 	p, funnel := &h.plugins, h.runner.Loop.Funnel
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	paths := p.paths
-	if _, err := os.Stat(p.userDir); !os.IsNotExist(err) {
-		paths = slices.Concat([]string{p.userDir}, paths)
-	}
-	files, err := lua.ReadFiles(paths)
+	files, err := lua.ReadFiles(pluginPaths(p.userDir, p.paths))
 	if err != nil {
 		return err
 	}
@@ -98,6 +94,14 @@ func (h *Host) Reload(ctx context.Context) error {
 	}
 	skills.DefineTools(h.in, funnel, loaded.Tools())
 	return nil
+}
+
+// pluginPaths puts the user's folder, which need not exist, before the named paths.
+func pluginPaths(userDir string, named []string) []string {
+	if _, err := os.Stat(userDir); os.IsNotExist(err) {
+		return named
+	}
+	return slices.Concat([]string{userDir}, named)
 }
 
 func (p *plugins) bundledTools(ctx context.Context) (_ []*tool.Tool, err error) {

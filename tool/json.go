@@ -7,6 +7,17 @@ import (
 	"strings"
 )
 
+// EncodeJSON writes plain data as JSON, with <, > and & left as they are.
+func EncodeJSON(data any, pretty bool) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	if encoder.SetEscapeHTML(false); pretty {
+		encoder.SetIndent("", "  ")
+	}
+	err := encoder.Encode(data)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
 // DecodeJSON returns the plain data in a text.
 func DecodeJSON(text string) (any, error) {
 	var whole json.RawMessage // a Decoder alone would pass over what follows the value

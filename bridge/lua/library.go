@@ -87,7 +87,7 @@ func (s *state) encode(l *lua.LState) int {
 func (s *state) json(l *lua.LState, what string, v lua.LValue, pretty bool) string {
 	data, err := s.export(v)
 	must(l, what, err)
-	text, err := encodeJSON(data, pretty)
+	text, err := tool.EncodeJSON(data, pretty)
 	must(l, what, err)
 	return text
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/bridge/lua/internal/lua51"
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/netguard"
+	"github.com/errand/errand/tool"
 )
 
 const (
@@ -197,7 +198,7 @@ func show(data any) string {
 	if text, ok := data.(string); ok {
 		return text
 	}
-	if text, err := encodeJSON(data, false); err == nil {
+	if text, err := tool.EncodeJSON(data, false); err == nil {
 		return text
 	}
 	return fmt.Sprint(data)

@@ -23,7 +23,7 @@ func (s *state) stored(l *lua.LState, v lua.LValue) string {
 	if !isText(data) {
 		l.RaiseError("%s: a string is not UTF-8 text, so it would not come back the same", storeName)
 	}
-	text, err := encodeJSON(data, false)
+	text, err := tool.EncodeJSON(data, false)
 	must(l, storeName, err)
 	return text
 }

@@ -1,14 +1,12 @@
 package lua
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"math/big"
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -89,7 +87,7 @@ func (s *state) value(data any) lua.LValue {
 		t.Metatable = s.record
 		return t
 	}
-	text, err := encodeJSON(data, false)
+	text, err := tool.EncodeJSON(data, false)
 	if err == nil {
 		data, err = tool.DecodeJSON(text)
 	}
@@ -171,14 +169,4 @@ func (e *exporter) table(t *lua.LTable, depth int) (_ any, err error) {
 		}
 	})
 	return record, err
-}
-
-func encodeJSON(data any, pretty bool) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	if encoder.SetEscapeHTML(false); pretty {
-		encoder.SetIndent("", "  ")
-	}
-	err := encoder.Encode(data)
-	return strings.TrimSuffix(text.String(), "\n"), err
 }

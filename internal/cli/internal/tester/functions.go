@@ -50,12 +50,11 @@ func unpack(args []any, usage string, required int, targets ...any) error {
 
 // show writes data as JSON, in which equal data reads the same.
 func show(data any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	if encoder.SetEscapeHTML(false); encoder.Encode(data) != nil {
+	text, err := tool.EncodeJSON(data, false)
+	if err != nil {
 		return fmt.Sprint(data)
 	}
-	return strings.TrimSuffix(text.String(), "\n")
+	return text
 }
 
 func expect(_ context.Context, args []any) (any, error) {
