@@ -24,11 +24,13 @@ var migrations = []string{
 		value  TEXT NOT NULL, -- JSON
 		PRIMARY KEY (plugin, key)
 	) WITHOUT ROWID`,
+	ledgerSchema + conversationSchema + memorySchema,
 }
 
 // A Store opens its file on first use. It is safe for concurrent use.
 type Store struct {
-	dir string
+	dir    string
+	writer writer
 
 	mu sync.Mutex
 	db *sql.DB
@@ -39,6 +41,7 @@ func New(dir string) *Store { return &Store{dir: dir} }
 
 // Close closes the file, if it was opened.
 func (s *Store) Close() error {
+	s.writer.idle.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {

@@ -1,9 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 )
 
 // Values are one plugin's keys and their JSON texts. An empty text means that the key is absent.
@@ -16,16 +15,9 @@ type Values struct {
 func (s *Store) Values(plugin string) Values { return Values{s, plugin} }
 
 // Get returns a key's text.
-func (v Values) Get(ctx context.Context, key string) (text string, err error) {
-	db, err := v.store.open(ctx)
-	if err != nil {
-		return "", err
-	}
-	row := db.QueryRowContext(uninterrupted(ctx), `SELECT value FROM plugin_values WHERE plugin = ? AND key = ?`, v.plugin, key)
-	if err = row.Scan(&text); errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return text, err
+func (v Values) Get(ctx context.Context, key string) (string, error) {
+	texts, err := selectAll(ctx, v.store, column[string], `SELECT value FROM plugin_values WHERE plugin = ? AND key = ?`, v.plugin, key)
+	return cmp.Or(texts...), err
 }
 
 // Set stores a key's text.
@@ -53,11 +45,7 @@ func (v Values) Swap(ctx context.Context, key, old, text string) (bool, error) {
 }
 
 func (v Values) change(ctx context.Context, statement string, args ...any) (changed bool, _ error) {
-	db, err := v.store.open(ctx)
-	if err != nil {
-		return false, err
-	}
-	result, err := db.ExecContext(uninterrupted(ctx), statement, append([]any{v.plugin}, args...)...)
+	result, err := v.store.exec(ctx, statement, append([]any{v.plugin}, args...)...)
 	if err != nil {
 		return false, err
 	}
@@ -67,23 +55,6 @@ func (v Values) change(ctx context.Context, statement string, args ...any) (chan
 
 // Keys returns those that start with prefix, in order.
 func (v Values) Keys(ctx context.Context, prefix string) ([]string, error) {
-	db, err := v.store.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := db.QueryContext(uninterrupted(ctx),
+	return selectAll(ctx, v.store, column[string],
 		`SELECT key FROM plugin_values WHERE plugin = ? AND key >= ? AND key < ? ORDER BY key`, v.plugin, prefix, prefix+"\xff")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var keys []string
-	for rows.Next() {
-		var key string
-		if err := rows.Scan(&key); err != nil {
-			return nil, err
-		}
-		keys = append(keys, key)
-	}
-	return keys, rows.Err()
 }
