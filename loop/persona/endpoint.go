@@ -44,7 +44,7 @@ func providerNamed(name string) provider {
 	return provider{}
 }
 
-func (s *spec) usesDefault() bool { return strings.EqualFold(s.Provider, "default") }
+func (d *Definition) usesDefault() bool { return strings.EqualFold(d.Provider, "default") }
 
 // endpoint returns where s points, with the default endpoint filling in if s asks for it.
 func (l *Library) endpoint(s *spec) (config.Endpoint, error) {

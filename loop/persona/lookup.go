@@ -122,6 +122,6 @@ func (s *spec) copyOfTrusted(folders []*folder) bool {
 			return false
 		}
 		trustedPrompt, err := trusted.prompt()
-		return err == nil && trustedPrompt == prompt && reflect.DeepEqual(trusted.fields, s.fields)
+		return err == nil && trustedPrompt == prompt && reflect.DeepEqual(trusted.Definition, s.Definition)
 	})
 }

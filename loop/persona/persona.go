@@ -22,6 +22,8 @@ const defaultMaxOutputTokens = 1500
 // A Library says where personas come from. Any field may be left empty. It reads its folders on
 // every call, so edits take effect at once, and it is safe for concurrent use.
 type Library struct {
+	Values map[string]Definition // personas of the embedding program, by key; trusted, and searched first
+
 	Dir      string // the folder that the operator named
 	UserDir  string // the persona folder in the user's config folder
 	Embedded fs.FS  // the shipped personas, with KEY.json at its top
@@ -39,7 +41,12 @@ type Persona struct {
 	BaseURL         string
 	Model           string
 	APIKey          string // the key itself, which the caller must keep secret; empty if none is sent
+	Role            Role
+	Prices          *Prices // nil if it states none
+	ContextTokens   int     // the size of the model's context; 0 if unknown
 	MaxOutputTokens int
+	MaxTurns        int      // the turns of a dispatch that states none; 0 if it does not say
+	Unmapped        []string // the tools that its Claude Code file lists and its default tools leave out
 	Ignored         []string // the fields of its file that are neither errand's nor OmegaClaw's
 
 	tools   []string
@@ -60,6 +67,10 @@ func (l *Library) Load(key string) (*Persona, error) {
 		Key:             key,
 		Description:     s.Description,
 		MaxOutputTokens: cmp.Or(s.MaxOutputTokens, defaultMaxOutputTokens),
+		Role:            s.Role,
+		Prices:          s.Prices.clone(),
+		ContextTokens:   s.ContextTokens,
+		MaxTurns:        s.MaxTurns,
 		Ignored:         s.ignored,
 		tools:           s.Tools,
 		foundIn:         s.foundIn,
