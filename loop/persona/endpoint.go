@@ -87,8 +87,11 @@ func (l *Library) bind(p *Persona, s *spec) error {
 		if loopback(u.Hostname()) {
 			return nil // any program may be listening there, so it gets no key
 		}
+		if p.Role == Local {
+			p.Role = "" // it cannot exempt itself from the budget
+		}
 		if !slices.ContainsFunc(providers, func(k provider) bool { return k.baseURL == p.BaseURL && k.keyEnv == e.APIKeyEnv }) {
-			return distrust(s.key, s.foundIn,
+			return distrust(s.file, s.foundIn,
 				"it may reach only loopback, or a well-known provider's own address with that provider's own key variable")
 		}
 	}

@@ -1,30 +1,51 @@
 package persona
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/errand/errand/internal/config"
 )
 
 const maxFileBytes = 1 << 20
 
-// A folder is one place that personas come from.
+// claudeDir is where Claude Code keeps subagents, below a project or a home folder.
+const claudeDir = "/.claude/agents"
+
+// A folder is one place that personas come from: dir, embedded or values.
 type folder struct {
-	dir      string // empty for the embedded personas
+	dir      string
 	embedded fs.FS
+	values   map[string]Definition
 	workDir  string // set if the folder was merely found there
+
+	top   entry
+	texts sync.Map // the embedded files that have been read, by name
 }
 
 func (f *folder) found() bool { return f.workDir != "" }
 
+func (f *folder) isClaude() bool { return strings.HasSuffix("/"+filepath.Clean(f.dir), claudeDir) }
+
+// isUsersClaude reports whether f is ~/.claude/agents, which starting in the home folder must not load.
+func (f *folder) isUsersClaude() bool {
+	home, _ := os.UserHomeDir()
+	theirs, err := os.Stat(home + claudeDir)
+	own, ownErr := os.Stat(f.dir)
+	return err == nil && ownErr == nil && os.SameFile(own, theirs)
+}
+
 func (f *folder) String() string {
-	if f.dir == "" {
+	switch {
+	case f.values != nil:
+		return "the program's personas"
+	case f.embedded != nil:
 		return "the embedded personas"
 	}
 	return f.dir
@@ -34,15 +55,35 @@ func foundDirs(workDir string) []string {
 	if workDir == "" {
 		return nil
 	}
-	return []string{filepath.Join(workDir, "personas-subagent"), filepath.Join(workDir, "memory", "personas-subagent")}
+	return []string{
+		filepath.Join(workDir, "personas-subagent"), filepath.Join(workDir, "memory", "personas-subagent"), filepath.Join(workDir, claudeDir),
+	}
 }
 
-// folders lists the places to look in, in order.
+// An opened is a library's folders, which remember what they have parsed, and the settings behind them.
+type opened struct {
+	settings [3]string
+	folders  []*folder
+}
+
+// folders lists the places to look in, in order. The caller must not change the list.
 func (l *Library) folders() []*folder {
+	o := l.opened.Load()
+	if settings := [3]string{l.Dir, l.UserDir, l.WorkDir}; o == nil || o.settings != settings {
+		o = &opened{settings, l.open()}
+		l.opened.Store(o)
+	}
+	if len(l.Values) > 0 {
+		return append([]*folder{{values: l.Values}}, o.folders...)
+	}
+	return o.folders
+}
+
+func (l *Library) open() []*folder {
 	var folders []*folder
 	for _, dir := range []string{l.Dir, l.UserDir} {
 		if dir != "" {
-			folders = append(folders, &folder{dir: dir})
+			folders = append(folders, &folder{dir: dir, top: entry{path: dir}})
 		}
 	}
 	if l.Embedded != nil {
@@ -50,43 +91,21 @@ func (l *Library) folders() []*folder {
 	}
 	if l.Dir == "" {
 		for _, dir := range foundDirs(l.WorkDir) {
-			folders = append(folders, &folder{dir: dir, workDir: l.WorkDir})
+			folders = append(folders, &folder{dir: dir, workDir: l.WorkDir, top: entry{path: dir}})
 		}
 	}
 	return folders
 }
 
-// keys lists the personas in the folder, which need not exist.
-func (f *folder) keys() []string {
-	var entries []fs.DirEntry
-	if f.dir == "" {
-		entries, _ = fs.ReadDir(f.embedded, ".")
-	} else {
-		entries, _ = os.ReadDir(f.dir)
-	}
-	var keys []string
-	for _, entry := range entries {
-		if key, ok := strings.CutSuffix(entry.Name(), ".json"); ok && validKey(key) {
-			keys = append(keys, key)
+// references returns the operator's own personas that may name a prompt file or a key variable.
+func (l *Library) references() []*spec {
+	var specs []*spec
+	for _, f := range l.folders() {
+		if !f.found() && f.embedded == nil {
+			specs = append(specs, f.references()...)
 		}
 	}
-	return keys
-}
-
-// trustedSpecs yields the well-formed personas in the folders that the operator keeps.
-func (l *Library) trustedSpecs() iter.Seq2[*folder, *spec] {
-	return func(yield func(*folder, *spec) bool) {
-		for _, f := range l.folders() {
-			if f.found() || f.dir == "" {
-				continue
-			}
-			for _, key := range f.keys() {
-				if s, err := f.spec(key); err == nil && !yield(f, s) {
-					return
-				}
-			}
-		}
-	}
+	return specs
 }
 
 // locate returns where a file named in one of the folder's personas is.
@@ -94,7 +113,7 @@ func (f *folder) locate(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
-	return f.dir + "/" + name // not cleaned, since the folder may be a link
+	return cmp.Or(f.dir, ".") + "/" + name // not cleaned, since the folder may be a link
 }
 
 var errLeavesFolder = errors.New("its files must stay inside its folder")
@@ -102,8 +121,8 @@ var errLeavesFolder = errors.New("its files must stay inside its folder")
 // read returns the text of a file in the folder. Only a trusted folder may reach outside itself.
 func (f *folder) read(name string) (string, error) {
 	switch {
-	case f.dir == "":
-		return readText(f.embedded, name)
+	case f.embedded != nil:
+		return f.readEmbedded(name)
 	case !f.found():
 		dir, base := filepath.Split(f.locate(name))
 		return readText(os.DirFS(dir), base)
@@ -128,6 +147,18 @@ func (f *folder) read(name string) (string, error) {
 		return "", errLeavesFolder
 	}
 	return readText(root.FS(), name)
+}
+
+func (f *folder) readEmbedded(name string) (string, error) {
+	known, _ := f.texts.Load(name)
+	if text, ok := known.(string); ok {
+		return text, nil
+	}
+	text, err := readText(f.embedded, name)
+	if err == nil {
+		f.texts.Store(name, text)
+	}
+	return text, err
 }
 
 // linked reports whether a found folder is a link to another, whose files are not its own.

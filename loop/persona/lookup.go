@@ -34,40 +34,29 @@ func (l *Library) resolve(key string) (*spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	chain := []*spec{s}
-	for s.Extends != "" {
-		search := folders
-		if s.Extends == s.key { // it adjusts the persona of the same name that it hides
-			search = folders[slices.Index(folders, s.folder)+1:]
-		}
-		parent, err := find(s.Extends, search)
-		if err != nil {
-			return nil, fmt.Errorf("%w (extended by '%s.json')", err, s.key)
-		}
-		if slices.ContainsFunc(chain, func(c *spec) bool { return c.key == parent.key && c.folder == parent.folder }) {
-			return nil, fmt.Errorf("persona config '%s.json' extends '%s' in a circle; remove one \"extends\"", s.key, parent.key)
-		}
-		chain, s = append(chain, parent), parent
-	}
-	for i := len(chain) - 1; i > 0; i-- {
-		chain[i-1].inherit(chain[i])
-	}
-	return chain[0], nil
+	return s.merged(folders, nil)
 }
 
-// find returns the first persona named key in folders.
+// first returns the first persona named key in folders, or nil if there is none.
+func first(key string, folders []*folder) (*spec, error) {
+	for i, f := range folders {
+		s, err := f.spec(key)
+		if s != nil && err == nil && !f.found() {
+			err = checkRivals(s, folders[i:])
+		}
+		if s != nil || err != nil {
+			return s, err
+		}
+	}
+	return nil, nil
+}
+
+// find is first for a persona that must exist.
 func find(key string, folders []*folder) (*spec, error) {
 	if !validKey(key) {
 		return nil, fmt.Errorf("persona config '%s.json' not found: a persona key is a name, never a path; name its folder with --personas", key)
 	}
-	for i, f := range folders {
-		s, err := f.spec(key)
-		if absent(err) {
-			continue
-		}
-		if err == nil && !f.found() {
-			err = checkRivals(s, folders[i:])
-		}
+	if s, err := first(key, folders); s != nil || err != nil {
 		return s, err
 	}
 	cure := "name the folder that holds it with --personas"
@@ -101,11 +90,15 @@ func checkRivals(s *spec, folders []*folder) error {
 			continue
 		}
 		rival, err := f.spec(s.key)
-		if absent(err) || err == nil && rival.copyOfTrusted(folders) {
+		if err == nil && (rival == nil || rival.copyOfTrusted(folders)) {
 			continue
 		}
-		return fmt.Errorf("persona config '%s.json' in %s differs from the one in %s, which a persona found in the working directory never replaces; rename it, or name its folder with --personas %[2]s to lift this",
-			s.key, f, s.folder)
+		file := s.file
+		if rival != nil {
+			file = rival.file
+		}
+		return fmt.Errorf("persona config '%s' in %s differs from the one in %s, which a persona found in the working directory never replaces; rename it, or name its folder with --personas %[2]s to lift this",
+			file, f, s.folder)
 	}
 	return nil
 }
@@ -118,10 +111,10 @@ func (s *spec) copyOfTrusted(folders []*folder) bool {
 			return false
 		}
 		trusted, err := f.spec(s.key)
-		if err != nil {
+		if trusted == nil || err != nil {
 			return false
 		}
 		trustedPrompt, err := trusted.prompt()
-		return err == nil && trustedPrompt == prompt && reflect.DeepEqual(trusted.Definition, s.Definition)
+		return err == nil && trustedPrompt == prompt && trusted.runsOn == s.runsOn && reflect.DeepEqual(trusted.Definition, s.Definition)
 	})
 }

@@ -1,7 +1,8 @@
 // Package persona finds persona files and binds them to an endpoint.
 //
-// A persona is KEY.json in a persona folder, in OmegaClaw's schema. One that was merely found in
-// the working directory is not trusted, and may do less.
+// A persona is KEY.json in OmegaClaw's schema, a Claude Code subagent file, or a [Definition] from
+// the embedding program. One that was merely found in the working directory is not trusted, and
+// may do less.
 package persona
 
 import (
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/errand/errand/internal/config"
 )
@@ -19,18 +21,24 @@ const DefaultKey = "researcher"
 
 const defaultMaxOutputTokens = 1500
 
-// A Library says where personas come from. Any field may be left empty. It reads its folders on
-// every call, so edits take effect at once, and it is safe for concurrent use.
+// A Library says where personas come from. Any field may be left empty. It checks its files on
+// every call, so edits take effect at once. It is safe for concurrent use, and must not be copied.
 type Library struct {
 	Values map[string]Definition // personas of the embedding program, by key; trusted, and searched first
 
 	Dir      string // the folder that the operator named
 	UserDir  string // the persona folder in the user's config folder
-	Embedded fs.FS  // the shipped personas, with KEY.json at its top
+	Embedded fs.FS  // the shipped personas, with KEY.json at its top; each is read once
 	WorkDir  string // the working directory, searched last and only if Dir is empty
 
 	Default config.Endpoint          // what the provider "default" stands for
 	Getenv  func(name string) string // looks up keys; nil means that no variable is set
+
+	// HasServer reports whether an MCP server is configured, so that a Claude Code file's tools on
+	// any other count as unmapped. Nil means that all are.
+	HasServer func(name string) bool
+
+	opened atomic.Pointer[opened]
 }
 
 // A Persona is a prompt bound to a model, ready for a request.
@@ -50,6 +58,7 @@ type Persona struct {
 	Ignored         []string // the fields of its file that are neither errand's nor OmegaClaw's
 
 	tools   []string
+	file    string
 	foundIn string // the untrusted folder that had a say in it, if any
 }
 
@@ -60,8 +69,8 @@ func (l *Library) Load(key string) (*Persona, error) {
 		return nil, err
 	}
 	if missing := s.missing(); len(missing) > 0 {
-		return nil, fmt.Errorf("persona config '%s.json' missing required field(s): ['%s']; add them, or inherit them with \"extends\"",
-			key, strings.Join(missing, "', '"))
+		return nil, fmt.Errorf("persona config '%s' missing required field(s): ['%s']; add them, or inherit them with \"extends\"",
+			s.file, strings.Join(missing, "', '"))
 	}
 	p := &Persona{
 		Key:             key,
@@ -71,9 +80,14 @@ func (l *Library) Load(key string) (*Persona, error) {
 		Prices:          s.Prices.clone(),
 		ContextTokens:   s.ContextTokens,
 		MaxTurns:        s.MaxTurns,
-		Ignored:         s.ignored,
+		Ignored:         slices.Clone(s.ignored),
+		Unmapped:        slices.Clone(s.unmapped),
+		file:            s.file,
 		tools:           s.Tools,
 		foundIn:         s.foundIn,
+	}
+	if s.mapped && l.HasServer != nil {
+		p.dropUnserved(l.HasServer)
 	}
 	if p.Prompt, err = s.prompt(); err != nil {
 		return nil, err
@@ -88,7 +102,7 @@ func (l *Library) Load(key string) (*Persona, error) {
 // in the working directory and writes reports that one of them writes.
 func (p *Persona) DefaultTools(writes func(tool string) bool) ([]string, error) {
 	if i := slices.IndexFunc(p.tools, writes); i >= 0 && p.foundIn != "" {
-		return nil, distrust(p.Key, p.foundIn,
+		return nil, distrust(p.file, p.foundIn,
 			fmt.Sprintf("it may default only to tools that read, and %s writes; name the tools in the call", p.tools[i]))
 	}
 	return slices.Clone(p.tools), nil
@@ -99,21 +113,21 @@ func (p *Persona) Restriction() error {
 	if p.foundIn == "" || p.APIKey != "" {
 		return nil
 	}
-	return distrust(p.Key, p.foundIn, "it sends no key")
+	return distrust(p.file, p.foundIn, "it sends no key")
 }
 
-func distrust(key, folder, rule string) error {
-	return fmt.Errorf("persona config '%s.json' comes from the working directory, so %s; naming its folder with --personas %s lifts this",
-		key, rule, folder)
+func distrust(file, folder, rule string) error {
+	return fmt.Errorf("persona config '%s' comes from the working directory, so %s; naming its folder with --personas %s lifts this",
+		file, rule, folder)
 }
 
 // Paths lists the folders that personas may be loaded from, and the prompt files that those
 // folders' personas name. No tool may change them.
 func (l *Library) Paths() []string {
 	paths := foundDirs(l.WorkDir) // also when Dir is set, since a later start may not set it
-	for f, s := range l.trustedSpecs() {
+	for _, s := range l.references() {
 		if s.PersonaFile != "" {
-			paths = append(paths, f.locate(s.PersonaFile))
+			paths = append(paths, s.folder.locate(s.PersonaFile))
 		}
 	}
 	return slices.DeleteFunc(append(paths, l.Dir, l.UserDir), func(path string) bool { return path == "" })
@@ -126,7 +140,7 @@ func (l *Library) Secrets() []string {
 	for _, p := range providers {
 		names = append(names, p.keyEnv)
 	}
-	for _, s := range l.trustedSpecs() {
+	for _, s := range l.references() {
 		if s.APIKeyEnv != nil {
 			names = append(names, *s.APIKeyEnv)
 		}

@@ -28,7 +28,7 @@ var environment = map[string]string{
 }
 
 // library lays out the folders "named" (if it has files), "user" and "work" around the shipped personas.
-func library(t *testing.T, contents tree) *persona.Library {
+func library(t testing.TB, contents tree) *persona.Library {
 	t.Helper()
 	top := t.TempDir()
 	l := &persona.Library{
@@ -51,7 +51,7 @@ func library(t *testing.T, contents tree) *persona.Library {
 	return l
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +63,7 @@ func local(more ...string) string {
 	return `{` + strings.Join(append([]string{`"prompt":"p","provider":"Ollama","model":"m","api_key_env":""`}, more...), ",") + `}`
 }
 
-func load(t *testing.T, l *persona.Library, key string) *persona.Persona {
+func load(t testing.TB, l *persona.Library, key string) *persona.Persona {
 	t.Helper()
 	p, err := l.Load(key)
 	must(t, err)
@@ -172,7 +172,7 @@ func TestAKeyIsANameAndNeverAPath(t *testing.T) {
 	for _, key := range []string{"../user/k", "sub/k", l.UserDir + "/k", `sub\k`, "", "k\x00"} {
 		refuses(t, l, key, "persona config '"+key+".json' not found", "never a path")
 	}
-	refuses(t, l, "absent", "persona config 'absent.json' not found", "k, mine, researcher, verifier, worker")
+	refuses(t, l, "absent", "persona config 'absent.json' not found", "k, mine, ", "researcher, verifier, worker")
 	l.Dir += "-typo"
 	refuses(t, l, "researcher", "persona config 'researcher.json' not found", "is not a folder")
 }
@@ -247,7 +247,7 @@ func TestShippedPersonasUseTheDefaultEndpoint(t *testing.T) {
 func TestWhatMustBeProtectedAndRedacted(t *testing.T) {
 	l := library(t, tree{"named/k.json": local(`"prompt":"","persona_file":"$TOP/work/p.txt","api_key_env":"KEY"`), "named/bad.json": "{"})
 	sorted := cmpopts.SortSlices(strings.Compare)
-	paths := []string{l.Dir, l.UserDir, l.WorkDir + "/personas-subagent", l.WorkDir + "/memory/personas-subagent", l.WorkDir + "/p.txt"}
+	paths := []string{l.Dir, l.UserDir, l.WorkDir + "/personas-subagent", l.WorkDir + "/memory/personas-subagent", l.WorkDir + "/.claude/agents", l.WorkDir + "/p.txt"}
 	if diff := cmp.Diff(paths, l.Paths(), sorted); diff != "" {
 		t.Error(diff)
 	}

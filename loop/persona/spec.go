@@ -1,39 +1,62 @@
 package persona
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 )
 
-// A spec is a persona file as written, or several merged by extends.
+// A spec is a persona as written, or several merged by extends.
 type spec struct {
 	Definition
 	key     string
+	file    string   // what errors call it
+	err     error    // why it cannot be used, if so
 	folder  *folder  // what PersonaFile is relative to
 	foundIn string   // the untrusted folder that had a say in it, if any
 	ignored []string // the fields of its own file that mean nothing here
+
+	runsOn   string   // the model of a Claude Code file, which may be a persona's key
+	mapped   bool     // Tools come from a Claude Code file
+	unmapped []string // those that it lists in vain
 }
 
-// spec reads KEY.json. The error wraps fs.ErrNotExist if the folder has none.
-func (f *folder) spec(key string) (*spec, error) {
-	text, err := f.read(key + ".json")
-	if errors.Is(err, errLeavesFolder) {
-		return nil, distrust(key, f.dir, err.Error())
-	}
-	if err != nil {
-		return nil, fmt.Errorf("persona config '%s.json' cannot be read in %s: %w", key, f, err)
-	}
-	s := &spec{key: key, folder: f}
+func (f *folder) newSpec(file string) *spec {
+	s := &spec{key: strings.TrimSuffix(path.Base(file), path.Ext(file)), file: file, folder: f}
 	if f.found() {
 		s.foundIn = f.dir
 	}
-	if err := s.parseJSON(text); err != nil {
-		return nil, fmt.Errorf("persona config '%s.json' %w; correct it in %s", key, err, f)
+	return s
+}
+
+// parse returns nil for a file that is no persona.
+func (f *folder) parse(file, text string) *spec {
+	s := f.newSpec(file)
+	parse := s.parseJSON
+	if path.Ext(file) == ".md" {
+		parse = s.parseMarkdown
 	}
-	return s, nil
+	if err := parse(text); errors.Is(err, errNoFrontMatter) {
+		return nil
+	} else if err != nil {
+		s.err = fmt.Errorf("persona config '%s' %w; correct it in %s", file, err, f)
+	}
+	return s
+}
+
+// value returns the Go value named key, or nil if there is none.
+func (f *folder) value(key string) (*spec, error) {
+	d, ok := f.values[key]
+	if !ok {
+		return nil, nil
+	}
+	if err := d.check(nil); err != nil {
+		return nil, fmt.Errorf("persona config '%s' %w; correct it in %s", key, err, f)
+	}
+	d.complete()
+	return &spec{Definition: d, key: key, file: key, folder: f}, nil
 }
 
 // squash drops the letter case and separators of a field's name.
@@ -44,28 +67,6 @@ func squash(name string) string {
 		}
 		return r
 	}, strings.ToLower(name))
-}
-
-// inherit fills what s leaves unset from parent.
-func (s *spec) inherit(parent *spec) {
-	if s.Prompt == "" && s.PersonaFile == "" {
-		s.Prompt, s.PersonaFile, s.folder = parent.Prompt, parent.PersonaFile, parent.folder
-	}
-	// An address and a key belong to their provider, and do not follow a persona to another.
-	if s.Provider == "" || squash(s.Provider) == squash(parent.Provider) {
-		s.Provider = parent.Provider
-		s.BaseURL = cmp.Or(s.BaseURL, parent.BaseURL)
-		s.APIKeyEnv = cmp.Or(s.APIKeyEnv, parent.APIKeyEnv)
-	} else if own := providerNamed(s.Provider); own.name != "" && (s.BaseURL == "" || own.keyEnv == "") {
-		s.APIKeyEnv = cmp.Or(s.APIKeyEnv, &own.keyEnv)
-	}
-	s.Description = cmp.Or(s.Description, parent.Description)
-	s.Model = cmp.Or(s.Model, parent.Model)
-	s.MaxOutputTokens = cmp.Or(s.MaxOutputTokens, parent.MaxOutputTokens)
-	s.foundIn = cmp.Or(s.foundIn, parent.foundIn)
-	if s.Tools == nil {
-		s.Tools = parent.Tools
-	}
 }
 
 // missing lists the required fields that are not set.
@@ -93,12 +94,12 @@ func (s *spec) prompt() (string, error) {
 	text, err := s.folder.read(s.PersonaFile)
 	switch {
 	case errors.Is(err, errLeavesFolder):
-		return "", distrust(s.key, s.folder.dir, "its persona_file must stay inside its folder")
+		return "", distrust(s.file, s.folder.dir, "its persona_file must stay inside its folder")
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("persona prompt '%s' not found in %s; create it, or correct persona_file in '%s.json'",
-			s.PersonaFile, s.folder, s.key)
+		return "", fmt.Errorf("persona prompt '%s' not found in %s; create it, or correct persona_file in '%s'",
+			s.PersonaFile, s.folder, s.file)
 	case err != nil:
-		return "", fmt.Errorf("persona prompt '%s' of '%s.json' cannot be read: %w", s.PersonaFile, s.key, err)
+		return "", fmt.Errorf("persona prompt '%s' of '%s' cannot be read: %w", s.PersonaFile, s.file, err)
 	}
 	return strings.TrimSpace(text), nil
 }
