@@ -69,7 +69,7 @@ func TestBadBudgetFieldsAreExplained(t *testing.T) {
 		`"noderole":"adjudicator"`:          `has the field "noderole"`,
 		`"prices":3`:                        "needs both input and output",
 		`"prices":{"input":3}`:              "needs both input and output",
-		`"prices":{"input":3,"ouput":1}`:    `has the price "ouput"`,
+		`"prices":{"input":3,"reply":1}`:    `has the price "reply"`,
 		`"prices":{"input":"3","output":1}`: "is malformed JSON: prices.input must be a number",
 		`"prices":{"input":-3,"output":1}`:  "needs prices that are finite and not negative",
 		`"context_tokens":0`:                "needs a context_tokens of at least 1",

@@ -64,7 +64,7 @@ func fieldAt(line string, inDescription bool) (name, value string) {
 
 // content returns the lines without a block scalar's header.
 func (f field) content() []string {
-	if head := uncommented(f.lines[0]); head != "" && strings.Contains("|>", head[:1]) && strings.Trim(head[1:], "+-123456789") == "" {
+	if head := uncommented(f.lines[0]); head != "" && (head[0] == '|' || head[0] == '>') && strings.Trim(head[1:], "+-123456789") == "" {
 		return f.lines[1:]
 	}
 	return f.lines
