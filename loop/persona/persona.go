@@ -110,10 +110,18 @@ func (p *Persona) DefaultTools(writes func(tool string) bool) ([]string, error) 
 
 // Restriction returns the rule that keeps a key from the persona's server, or nil if none does.
 func (p *Persona) Restriction() error {
-	if p.foundIn == "" || p.APIKey != "" {
+	if p.APIKey != "" {
 		return nil
 	}
-	return distrust(p.file, p.foundIn, "it sends no key")
+	return p.Distrusted("it sends no key")
+}
+
+// Distrusted returns nil for a trusted persona, and otherwise an error that states rule and how to lift it.
+func (p *Persona) Distrusted(rule string) error {
+	if p.foundIn == "" {
+		return nil
+	}
+	return distrust(p.file, p.foundIn, rule)
 }
 
 func distrust(file, folder, rule string) error {

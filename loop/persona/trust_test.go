@@ -111,3 +111,11 @@ func TestAFoundPersonaDefaultsOnlyToToolsThatRead(t *testing.T) {
 		t.Errorf("got %q, %v", tools, err)
 	}
 }
+
+func TestCallersCanRefuseAFoundPersona(t *testing.T) {
+	l := library(t, tree{found + "k.json": local(), "user/mine.json": local()})
+	must(t, load(t, l, "mine").Distrusted("it may not"))
+	if err := load(t, l, "k").Distrusted("it may not"); err == nil || !strings.HasPrefix(err.Error(), distrusted+", so it may not;") {
+		t.Errorf("got %v", err)
+	}
+}
