@@ -24,6 +24,8 @@ func (b *body) scan(f form) {
 	switch syn := x.syntaxOf(f, b.scope); {
 	case syn != nil && syn.rules != nil:
 		b.scan(x.transcribe(syn.rules, f, b.scope))
+	case syn != nil && syn.rewrite != nil:
+		b.scan(x.rewritten(syn, f))
 	case syn != nil && syn.definer != nil:
 		outer := x.within
 		x.within = usage{f, syn}

@@ -45,6 +45,14 @@ func failWith(err error) *condition {
 	return c
 }
 
+// Err returns the Go error that an error object stands for, or nil.
+func (v Value) Err() error {
+	if !v.is(KindError) {
+		return nil
+	}
+	return as[condition](v).cause
+}
+
 // text is the message followed by the irritants.
 func (c *condition) text() string {
 	text := c.message

@@ -131,6 +131,13 @@ func (t *thread) importJSON(data any) Value {
 	return t.parseJSON(string(text), 1)
 }
 
+// ParseJSON returns what parse-json would.
+func ParseJSON(text string) (v Value, err error) {
+	t := unmetered()
+	defer t.recoverInto(&err)
+	return t.parseJSON(text, 1), nil
+}
+
 // Export copies v as plain Go data: nil, bool, int64, *big.Int, float64, string,
 // []byte, []any or map[string]any. Symbols and characters become strings, but
 // null becomes nil. Hash tables, records and association lists become maps.
@@ -145,12 +152,16 @@ type exporter struct {
 	items, bytes int
 }
 
-func (e *exporter) export(v Value, depth int) any {
+func (e *exporter) count(depth int) {
 	if e.items++; depth > maxDataDepth {
 		panic(errDataDepth)
 	} else if e.items > maxDataItems || e.bytes > maxDataBytes {
 		panic(fmt.Errorf("the data has more than %d items or %d MB", maxDataItems, maxDataBytes>>20))
 	}
+}
+
+func (e *exporter) export(v Value, depth int) any {
+	e.count(depth)
 	switch v.kind() {
 	case KindInt:
 		return v.n

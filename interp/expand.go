@@ -36,6 +36,8 @@ type syntax struct {
 	special func(x *expander, f form, s *scope) *node
 	// definer replaces special in a form that belongs in a body or at top level.
 	definer func(b *body, f form)
+	// rewrite is set in a macro that the host wrote in Go.
+	rewrite func(operands []Value) (Value, error)
 
 	rules      *rules
 	definition Value
@@ -169,6 +171,8 @@ func (x *expander) expandForm(f form, s *scope) *node {
 	case syn == nil:
 	case syn.rules != nil:
 		return x.expand(x.transcribe(syn.rules, f, s), s)
+	case syn.rewrite != nil:
+		return x.expand(x.rewritten(syn, f), s)
 	case syn.special != nil:
 		return x.special(syn, f, s)
 	default:

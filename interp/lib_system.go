@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"context"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -142,11 +143,22 @@ func (x *expander) include(f form, foldCase bool) (forms []form) {
 	return forms
 }
 
+type noEvalKey struct{}
+
+// WithoutEval returns a context under which eval and load raise refusal, for trusted code that
+// works on what an untrusted caller gave it.
+func WithoutEval(ctx context.Context, refusal error) context.Context {
+	return context.WithValue(ctx, noEvalKey{}, refusal)
+}
+
 func addEval(r *registry) {
 	for name, foldCase := range map[string]bool{"include": false, "include-ci": true} {
 		r.syntax(name, splicing(`"file" ...`, func(x *expander, f form, _ *scope) []form { return x.include(f, foldCase) }))
 	}
 	target := func(t *thread, a args) *environment {
+		if refusal, ok := t.ctx.Value(noEvalKey{}).(error); ok {
+			panic(failWith(refusal))
+		}
 		if len(a) < 2 {
 			return t.in.env
 		}

@@ -66,6 +66,17 @@ func (in *Interp) Doc(name string) (Doc, bool) {
 	return doc, true
 }
 
+// About returns the name of a procedure, and the string that its body starts with. Either may be "".
+func (v Value) About() (name, text string) {
+	switch {
+	case v.is(kindClosure):
+		return v.closure().fn.name, strings.Join(strings.Fields(v.closure().fn.about.text), " ")
+	case v.is(kindPrimitive), v.is(kindControl):
+		return as[primitive](v).name, ""
+	}
+	return "", ""
+}
+
 // about is what a procedure's source says of it.
 type about struct {
 	formals Value

@@ -59,6 +59,9 @@ func (t *thread) supply(pc *instr) Value {
 // Context returns the evaluation's context.
 func (c *Call) Context() context.Context { return context.WithValue(c.ctx, scopeKey{}, c) }
 
+// Interp returns the interpreter that made the call.
+func (c *Call) Interp() *Interp { return c.in }
+
 // Wait runs block with the interpreter free for other goroutines and the time
 // limit's clock stopped. Block must not read or change the interpreter's values.
 func (c *Call) Wait(block func()) { c.t.wait(block) }
