@@ -82,7 +82,7 @@ func examine(flags Flags) (e examination, findings []Finding) {
 		findings = append(findings, Finding{Note, "config", "the checks below leave out a faulty file or setting, so correct it first"})
 	}
 	bare := e.options
-	bare.Plugins, bare.UserPluginDir, bare.MCP = nil, "", nil
+	bare.Plugins, bare.UserPluginDir, bare.Skills, bare.UserSkillDir, bare.MCP = nil, "", nil, "", nil
 	if e.host, err = New(bare); err != nil {
 		findings = append(findings, Finding{Fault, "config", err.Error()})
 		bare.Web = WebConfig{} // the one table that only New checks
@@ -124,7 +124,7 @@ func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
 func (e examination) personas(ctx context.Context) []Finding {
 	ctx, cancel := briefly(ctx)
 	defer cancel()
-	probes := prober{client: e.host.runner.Loop.Client}
+	probes := prober{client: e.host.runner.Client}
 	keys := e.host.Personas()
 	var findings []Finding
 	// Personas that fare alike share a line.
@@ -204,7 +204,7 @@ func (e examination) sandbox(ctx context.Context) []Finding {
 func (e examination) plugins(ctx context.Context) (findings []Finding) {
 	names := []string{bundledName}
 	var sound []string
-	for _, path := range pluginPaths(e.options.UserPluginDir, e.options.Plugins) {
+	for _, path := range withUserDir(e.options.UserPluginDir, e.options.Plugins) {
 		files, err := lua.ReadFiles([]string{path})
 		if err != nil {
 			findings = append(findings, Finding{Fault, "plugins", err.Error() + "; correct --plugins or load.plugins"})
@@ -279,6 +279,6 @@ func (e examination) store(ctx context.Context) []Finding {
 	if e.options.StateDir == "" {
 		return []Finding{{Note, "store", "with no home folder, nothing is kept after errand ends; name a folder with --state"}}
 	}
-	_, err := e.host.store.Values("").Get(ctx, "") // opening it takes the write lock
+	err := e.host.store.Check(ctx) // opening it takes the write lock
 	return []Finding{finding("store", e.options.StateDir, err)}
 }

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,11 +28,11 @@ import (
 	"github.com/errand/errand/internal/store"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
+	"github.com/errand/errand/loop/budget"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/skills"
-	"github.com/errand/errand/tool"
 )
 
 var (
@@ -44,18 +45,13 @@ var (
 // ErrClosed is the cause with which [Host.Close] ends work, and refuses more.
 var ErrClosed = errors.New("the host is closed")
 
-// A Task is a goal for a subagent.
-type Task = run.Task
-
-// A Result is how a task ended.
-type Result = run.Result
-
 // A Host runs scripts and subagents. It is safe for concurrent use, and shares
 // nothing with other hosts.
 type Host struct {
 	in      *interp.Interp
 	runner  *run.Runner
-	manual  *skills.Manual
+	skills  *skills.Set
+	agent   AgentConfig
 	store   *store.Store
 	plugins plugins
 	closers []func() error // of the tools
@@ -70,23 +66,19 @@ type Host struct {
 
 // New returns a host. It takes nothing from the user's environment or folders: see [UserOptions].
 func New(o Options) (*Host, error) {
-	if o.MaxTurns < 0 || o.MaxDigestChars < 0 || o.Timeout < 0 || o.MaxFileBytes < 0 {
+	if o.MaxTurns < 0 || o.MaxDigestChars < 0 || o.Timeout < 0 || o.MaxFileBytes < 0 || o.MaxThreadTokens < 0 {
 		return nil, errors.New("a limit in the options is negative; zero takes the default")
 	}
 	workspace, err := folder(o.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	embedded, err := fs.Sub(shipped, "personas-subagent")
-	if err != nil {
+	if err = cmp.Or(err, o.Agent.Validate()); err != nil {
 		return nil, err
 	}
 	if o.Getenv == nil {
 		o.Getenv = func(string) string { return "" }
 	}
 	o.Stderr = &lockedWriter{to: cmp.Or(o.Stderr, io.Discard)}
-	h := &Host{store: store.New(o.StateDir)}
-	for _, path := range slices.Concat(o.Protected, o.Plugins, []string{o.UserPluginDir, o.StateDir}) {
+	h := &Host{store: store.New(o.StateDir), agent: o.Agent}
+	for _, path := range slices.Concat(o.Protected, o.Plugins, []string{o.UserPluginDir, o.UserSkillDir, o.StateDir}) {
 		h.protect(path)
 	}
 	events := &event.Stream{}
@@ -94,17 +86,7 @@ func New(o Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.runner = &run.Runner{
-		Loop: &loop.Loop{Client: model.NewClient(events, o.Transport), Funnel: funnel, Events: events},
-		Personas: &persona.Library{
-			Dir: o.PersonaDir, UserDir: o.UserPersonaDir, Embedded: embedded, WorkDir: o.WorkDir,
-			Default: o.Endpoint, Getenv: o.Getenv,
-		},
-		Workspace:      workspace,
-		MaxTurns:       cmp.Or(o.MaxTurns, config.DefaultMaxTurns),
-		MaxDigestChars: cmp.Or(o.MaxDigestChars, config.DefaultMaxDigestChars),
-		Timeout:        cmp.Or(o.Timeout, config.DefaultTimeout),
-	}
+	h.runner = newRunner(o, &loop.Loop{Funnel: funnel, Events: events}, h.store, workspace)
 	h.runner.LearnSecrets() // a script's own tool calls can fail, log or send too
 	if o.OnEvent != nil {
 		events.Subscribe(o.OnEvent)
@@ -112,15 +94,56 @@ func New(o Options) (*Host, error) {
 	h.in = interp.New(interp.Options{
 		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect, OnUnbound: skills.FindTool(funnel),
 	})
-	h.manual = skills.Define(h.in, h.runner)
+	h.skills = skills.Define(h.in, skills.Options{Runner: h.runner, Store: h.store, Memory: o.Memory, Warn: func(line string) {
+		fmt.Fprintln(o.Stderr, "errand: "+loop.Line(line, maxLogLength, &events.Secrets))
+	}})
+	h.runner.Policy = h.skills
 	h.life, h.end = context.WithCancelCause(context.Background())
 	if _, err = h.in.EvalSource(h.life, "skills.scm", skillsSource); err == nil {
 		err = h.startPlugins(o)
+	}
+	for _, path := range withUserDir(o.UserSkillDir, o.Skills) {
+		if err == nil {
+			err = h.Load(h.life, path)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
+}
+
+func newRunner(o Options, l *loop.Loop, s *store.Store, workspace string) *run.Runner {
+	if o.Model != nil && o.Endpoint.BaseURL == "" && o.Endpoint.Provider == "" { // it is never dialled
+		o.Endpoint.BaseURL, o.Endpoint.Model = "http://model.invalid", cmp.Or(o.Endpoint.Model, "default")
+	}
+	embedded, _ := fs.Sub(shipped, "personas-subagent") // it fails only for a malformed name
+	personas := &persona.Library{
+		Values: o.Personas, Dir: o.PersonaDir, UserDir: o.UserPersonaDir, Embedded: embedded, WorkDir: o.WorkDir,
+		Default: o.Endpoint, Getenv: o.Getenv,
+		HasServer: func(name string) bool { _, ok := o.MCP[name]; return ok },
+	}
+	return &run.Runner{
+		Loop:   l,
+		Client: model.NewClient(model.Options{Events: l.Events, HTTP: cmp.Or(o.HTTPClient, &http.Client{Transport: o.Transport}), Limiter: o.Limiter, Own: o.Model}),
+		Ledger: &budget.Ledger{
+			Store: s, Ceiling: cmp.Or(o.MaxThreadTokens, config.DefaultCeiling),
+			ParentPrices: func() *persona.Prices { return personas.Prices(cmp.Or(o.Agent.Persona, config.DefaultParent)) },
+		},
+		Personas:       personas,
+		Workspace:      workspace,
+		MaxTurns:       cmp.Or(o.MaxTurns, config.DefaultMaxTurns),
+		MaxDigestChars: cmp.Or(o.MaxDigestChars, config.DefaultMaxDigestChars),
+		Timeout:        cmp.Or(o.Timeout, config.DefaultTimeout),
+	}
+}
+
+// withUserDir puts one of the user's folders, which need not exist, before the named paths.
+func withUserDir(userDir string, named []string) []string {
+	if _, err := os.Stat(userDir); os.IsNotExist(err) {
+		return named
+	}
+	return slices.Concat([]string{userDir}, named)
 }
 
 // A lockedWriter lets scripts and plugins write to one stream.
@@ -143,59 +166,28 @@ func folder(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// Delegate hands task to a subagent and waits for it. Whatever goes wrong is in the result.
-func (h *Host) Delegate(ctx context.Context, task Task) Result {
-	ctx, done, err := h.begin(ctx)
-	if err != nil {
-		return h.runner.Refuse(err)
-	}
-	defer done()
-	if task.Workspace != "" {
-		if task.Workspace, err = folder(task.Workspace); err != nil {
-			return h.runner.Refuse(err)
-		}
-	}
-	return h.runner.Do(ctx, task)
+// Subscribe calls listen with every later event, without secrets, until cancel is called.
+// Concurrent runs call it concurrently. It should return quickly.
+func (h *Host) Subscribe(listen func(event.Event)) (cancel func()) {
+	return h.runner.Loop.Events.Subscribe(listen)
 }
 
-// CallTool calls a tool as a script would. Either kind of arguments may be nil.
-func (h *Host) CallTool(ctx context.Context, name string, positional []any, named map[string]any) (any, error) {
-	ctx, done, err := h.begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	return h.runner.Loop.Funnel.Call(ctx, name, positional, named)
-}
+// Redact returns text without the secrets that the host knows.
+func (h *Host) Redact(text string) string { return h.runner.Loop.Events.Secrets.Redact(text) }
 
 // Define binds a name for scripts. A native procedure may call the host's methods only within
 // [interp.Call.Wait], or it would wait for itself.
 func (h *Host) Define(name string, value interp.Value) { h.in.Define(name, value) }
 
-// Load runs a Scheme file, which no tool may change from then on.
-func (h *Host) Load(ctx context.Context, path string) error {
-	_, err := h.evaluate(ctx, func(ctx context.Context) (interp.Value, error) { return h.in.Load(ctx, path) })
-	return err
-}
-
 // Eval evaluates Scheme source and returns its last value. Errors cite it by name.
 // A mutable value must not be read while another evaluation may change it.
 func (h *Host) Eval(ctx context.Context, name, source string) (interp.Value, error) {
-	return h.evaluate(ctx, func(ctx context.Context) (interp.Value, error) { return h.in.EvalSource(ctx, name, source) })
+	return during(ctx, h, func(ctx context.Context) (interp.Value, error) { return h.in.EvalSource(ctx, name, source) })
 }
 
 // EvalForm is [Host.Eval] for a form from [interp.Read].
 func (h *Host) EvalForm(ctx context.Context, form interp.Form) (interp.Value, error) {
-	return h.evaluate(ctx, func(ctx context.Context) (interp.Value, error) { return h.in.EvalForm(ctx, form) })
-}
-
-func (h *Host) evaluate(ctx context.Context, work func(context.Context) (interp.Value, error)) (interp.Value, error) {
-	ctx, done, err := h.begin(ctx)
-	if err != nil {
-		return interp.Unspecified, err
-	}
-	defer done()
-	return work(ctx)
+	return during(ctx, h, func(ctx context.Context) (interp.Value, error) { return h.in.EvalForm(ctx, form) })
 }
 
 // Close cancels what is running, waits for it, and flushes the files that scripts left open.
@@ -204,30 +196,13 @@ func (h *Host) Close() error {
 	h.end(ErrClosed)
 	h.mu.Unlock()
 	h.active.Wait()
-	h.runner.Loop.Client.Close()
+	h.runner.Client.Close()
 	h.plugins.close()
 	errs := []error{h.in.Close(), h.store.Close()}
 	for _, closer := range h.closers {
 		errs = append(errs, closer())
 	}
 	return errors.Join(errs...)
-}
-
-// begin returns the context of the operator's own work, which Close cancels and waits for.
-func (h *Host) begin(ctx context.Context) (_ context.Context, done func(), _ error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.life.Err() != nil {
-		return nil, nil, ErrClosed
-	}
-	h.active.Add(1)
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(h.life, func() { cancel(ErrClosed) })
-	return tool.WithScope(ctx, tool.Scope{Workspace: h.runner.Workspace, Grant: tool.GrantAll()}), func() {
-		stop()
-		cancel(nil)
-		h.active.Done()
-	}, nil
 }
 
 func (h *Host) protect(path string) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/errand/errand"
 	"github.com/errand/errand/event"
@@ -68,7 +69,7 @@ func TestDelegateReturnsTheWholeValueAndTellsWhatHappened(t *testing.T) {
 		Run: got.Run, Status: event.StatusOK, Digest: "(1 x [redacted])", Value: []any{int64(1), "x\n" + key},
 		Turns: 2, Usage: event.Usage{Input: 600, Output: 40},
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(got)); diff != "" {
 		t.Error(diff)
 	}
 	if got := strings.Join(events, " "); got != "RunStarted TurnStarted TurnEnded ToolCall TurnStarted TurnEnded ToolCall RunEnded" {

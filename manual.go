@@ -8,13 +8,13 @@ import (
 type Doc = skills.Doc
 
 // Docs returns an entry for every name, in order.
-func (h *Host) Docs() []Doc { return h.manual.All() }
+func (h *Host) Docs() []Doc { return h.skills.Manual.All() }
 
 // Doc returns the entry for a name.
-func (h *Host) Doc(name string) (Doc, bool) { return h.manual.Find(name) }
+func (h *Host) Doc(name string) (Doc, bool) { return h.skills.Manual.Find(name) }
 
 // Document adds entries to what help, doc and apropos show.
-func (h *Host) Document(docs ...Doc) { h.manual.Add(docs...) }
+func (h *Host) Document(docs ...Doc) { h.skills.Manual.Add(docs...) }
 
 // Names returns every name that scripts can use, in order.
 func (h *Host) Names() []string { return h.in.Names() }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/loop/model"
+	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/tool"
 )
 
@@ -17,16 +19,26 @@ type Options struct {
 	Workspace string
 	// Endpoint is the model of the shipped personas.
 	Endpoint Endpoint
-	// Getenv looks up the variables that hold keys. If it is nil, none is set.
+	// Getenv looks up secrets by the names of their variables, wherever they are kept. If it is nil, none is set.
 	Getenv func(name string) string
 
-	// Personas are looked up in PersonaDir, in UserPersonaDir, among the shipped ones and, if
+	// Personas, by their keys, come before those in any folder.
+	Personas map[string]Persona
+	// Others are looked up in PersonaDir, in UserPersonaDir, among the shipped ones and, if
 	// PersonaDir is empty, below WorkDir. Those below WorkDir are not trusted.
 	PersonaDir, UserPersonaDir, WorkDir string
 
 	MaxTurns       int           // of a dispatch; the default is 8
 	MaxDigestChars int           // the default is 2000
 	Timeout        time.Duration // of a dispatch; the default is 10 minutes
+
+	MaxThreadTokens int // a thread's ceiling; the default is 2,000,000
+	Agent           AgentConfig
+	Memory          MemoryConfig
+
+	// Skills are Scheme files, or folders of them, that New loads. UserSkillDir is one that need not exist.
+	Skills       []string
+	UserSkillDir string
 
 	Tools        []*tool.Tool // offered beside the built-in ones
 	MaxFileBytes int64        // of a file that tools read or write; the default is 10 MB
@@ -40,12 +52,18 @@ type Options struct {
 	Plugins       []string
 	UserPluginDir string
 	PluginConfig  map[string]PluginConfig // by the plugin's name
-	// StateDir holds what plugins store. If it is empty, that lasts until Close.
+	// StateDir holds the ledger, memories, conversations and what plugins store. If it is empty, they last until Close.
 	StateDir string
 
 	// Transport, if set, carries every HTTP request of models, web tools and plugins. It takes the
 	// place of the rule that keeps the latter two off private addresses.
 	Transport http.RoundTripper
+	// HTTPClient, if set, carries the requests of models. It is made to follow no redirect.
+	HTTPClient *http.Client
+	// Model, if set, answers every chat request in the place of the persona's endpoint.
+	Model model.Completer
+	// Limiter, if set, bounds the chat requests of all the hosts that share it.
+	Limiter *model.Limiter
 
 	// Stdin, Stdout, Stderr and Args are what scripts see. Subagents see none of them.
 	// Plugins log to Stderr.
@@ -60,7 +78,16 @@ type Options struct {
 // An Endpoint names a model on an OpenAI-compatible server.
 type Endpoint = config.Endpoint
 
-// ShellConfig is the table [shell] of the config file.
+// A Persona is one given as a value.
+type Persona = persona.Definition
+
+// AgentConfig is the table [agent] of the config file.
+type AgentConfig = config.Agent
+
+// MemoryConfig is the table [memory].
+type MemoryConfig = config.Memory
+
+// ShellConfig is the table [shell].
 type ShellConfig = config.Shell
 
 // WebConfig is the table [web].
@@ -106,6 +133,7 @@ func optionsOf(c config.Config) Options {
 		Workspace: c.Workspace, Endpoint: c.Endpoint, PersonaDir: c.PersonaDir, UserPersonaDir: c.UserPersonaDir,
 		MaxTurns: c.MaxTurns, MaxDigestChars: c.MaxDigestChars, Timeout: c.Timeout,
 		MaxFileBytes: c.MaxFileBytes, AllowSecrets: c.AllowSecrets, Protected: []string{c.File, c.UserDir},
+		MaxThreadTokens: c.Ceiling, Agent: c.Agent, Memory: c.Memory, Skills: c.Skills, UserSkillDir: c.UserSkillDir,
 		Shell: c.Shell, Web: c.Web, MCP: c.MCP,
 		Plugins: c.Plugins, UserPluginDir: c.UserPluginDir, PluginConfig: c.PluginConfig, StateDir: c.StateDir,
 	}

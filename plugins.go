@@ -4,8 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,7 +13,6 @@ import (
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/reply"
-	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/skills"
 	"github.com/errand/errand/tool"
 )
@@ -57,7 +54,7 @@ func (h *Host) startPlugins(o Options) error {
 			fmt.Fprintf(o.Stderr, "%s: %s\n", plugin, loop.Line(line, maxLogLength, secrets))
 		},
 		Reserved: func(name string) bool {
-			return name == reply.Emit || run.Excluded(name) || skills.IsSkill(name) || funnel.IsFixed(name) || builtins.Bound(name)
+			return name == reply.Emit || skills.IsNative(name) || funnel.IsFixed(name) || builtins.Bound(name)
 		},
 	}
 	if err := funnel.AddSources(&tool.Source{Name: bundledName, Tools: p.bundledTools}); err != nil {
@@ -77,7 +74,7 @@ func (h *Host) Reload(ctx context.Context) error {
 	p, funnel := &h.plugins, h.runner.Loop.Funnel
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	files, err := lua.ReadFiles(pluginPaths(p.userDir, p.paths))
+	files, err := lua.ReadFiles(withUserDir(p.userDir, p.paths))
 	if err != nil {
 		return err
 	}
@@ -92,16 +89,8 @@ func (h *Host) Reload(ctx context.Context) error {
 	if old := p.current.Swap(loaded); old != nil {
 		old.Close()
 	}
-	skills.DefineTools(h.in, funnel, loaded.Tools())
+	h.skills.DefineTools(loaded.Tools())
 	return nil
-}
-
-// pluginPaths puts the user's folder, which need not exist, before the named paths.
-func pluginPaths(userDir string, named []string) []string {
-	if _, err := os.Stat(userDir); os.IsNotExist(err) {
-		return named
-	}
-	return slices.Concat([]string{userDir}, named)
 }
 
 func (p *plugins) bundledTools(ctx context.Context) (_ []*tool.Tool, err error) {

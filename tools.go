@@ -1,17 +1,42 @@
 package errand
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/errand/errand/bridge/mcp"
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/loop/reply"
+	"github.com/errand/errand/skills"
 	"github.com/errand/errand/tool"
 	"github.com/errand/errand/tool/files"
 	"github.com/errand/errand/tool/shell"
 	"github.com/errand/errand/tool/web"
 )
+
+// AddTool offers a function as a tool, to scripts and to the subagents that are granted it.
+// [tool.Typed] says how In gives its parameters. It gets the context of whoever called the host.
+func AddTool[In, Out any](h *Host, name, description string, effect tool.Effect, run func(context.Context, In) (Out, error)) error {
+	t, err := tool.Typed(name, description, effect, run)
+	switch {
+	case err != nil:
+		return err
+	case skills.IsNative(name) || name == reply.Emit || effect == tool.Indirect:
+		return fmt.Errorf("tool %q must read or write, and not have one of errand's own names", name)
+	}
+	if err := h.runner.Loop.Funnel.Swap(nil, t); err != nil {
+		return err
+	}
+	h.skills.DefineTools([]*tool.Tool{t})
+	return nil
+}
+
+// CallTool calls a tool as a script would. Either kind of arguments may be nil.
+func (h *Host) CallTool(ctx context.Context, name string, positional []any, named map[string]any) (any, error) {
+	return during(ctx, h, func(ctx context.Context) (any, error) { return h.runner.Loop.Funnel.Call(ctx, name, positional, named) })
+}
 
 // newFunnel gathers every tool but the plugins'. Nothing is started yet.
 func (h *Host) newFunnel(o Options, events *event.Stream, workspace string) (*tool.Funnel, error) {

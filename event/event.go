@@ -9,8 +9,10 @@ import (
 	"time"
 )
 
-// An Event is a [RunStarted], [RunEnded], [TurnStarted], [TurnEnded], [Retry], [ToolCall] or [Progress].
+// An Event is a [RunStarted], [RunEnded], [TurnStarted], [TurnEnded], [Retry], [ToolCall],
+// [Escalation] or [Progress].
 type Event interface {
+	run() string
 	// redacted returns a copy without secrets. The original is not changed.
 	redacted(s *Secrets) Event
 }
@@ -66,10 +68,13 @@ func (u Usage) Plus(v Usage) Usage {
 // RunStarted is published before a run's first turn.
 type RunStarted struct {
 	Run      string
+	Thread   string
+	Parent   bool // it is the parent agent's work on one message, not a subagent
 	Goal     string
 	Persona  string
 	Model    string
 	Tools    []string
+	Unmapped []string // tools that its persona's file names, and errand does not have
 	MaxTurns int
 }
 
@@ -119,10 +124,32 @@ type ToolCall struct {
 	Elapsed time.Duration
 }
 
+// Escalation is published when the policy has decided on a run for a gated persona.
+type Escalation struct {
+	Run     string
+	Persona string
+	Allowed bool
+	Rule    string
+}
+
 // Progress is published when a fan-out starts, and after each of its runs.
 type Progress struct{ Done, Total int }
 
+func (e RunStarted) run() string  { return e.Run }
+func (e RunEnded) run() string    { return e.Run }
+func (e TurnStarted) run() string { return e.Run }
+func (e TurnEnded) run() string   { return e.Run }
+func (e Retry) run() string       { return e.Run }
+func (e ToolCall) run() string    { return e.Run }
+func (e Escalation) run() string  { return e.Run }
+func (Progress) run() string      { return "" }
+
 func (e Progress) redacted(*Secrets) Event { return e }
+
+func (e Escalation) redacted(s *Secrets) Event {
+	e.Rule = s.Redact(e.Rule)
+	return e
+}
 
 func (e RunStarted) redacted(s *Secrets) Event {
 	e.Goal, e.Persona = s.Redact(e.Goal), s.Redact(e.Persona)

@@ -11,7 +11,8 @@ type Stream struct {
 	Secrets Secrets
 
 	mu        sync.RWMutex
-	listeners []*func(Event) // replaced, never changed, so that Publish can call them unlocked
+	listeners []*func(Event)         // replaced, never changed, so that Publish can call them unlocked
+	followers map[string]func(Event) // by run
 }
 
 // Subscribe calls listen with every later event, until cancel is called.
@@ -29,19 +30,37 @@ func (s *Stream) Subscribe(listen func(Event)) (cancel func()) {
 	}
 }
 
+// Follow is Subscribe for the events of one run, which can have one follower.
+func (s *Stream) Follow(run string, listen func(Event)) (cancel func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.followers == nil {
+		s.followers = map[string]func(Event){}
+	}
+	s.followers[run] = listen
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.followers, run)
+	}
+}
+
 // Publish hands e to each listener. A nil Stream discards it.
 func (s *Stream) Publish(e Event) {
 	if s == nil {
 		return
 	}
 	s.mu.RLock()
-	listeners := s.listeners
+	listeners, follower := s.listeners, s.followers[e.run()]
 	s.mu.RUnlock()
-	if len(listeners) == 0 {
+	if len(listeners) == 0 && follower == nil {
 		return
 	}
 	e = e.redacted(&s.Secrets)
 	for _, listen := range listeners {
 		(*listen)(e)
+	}
+	if follower != nil {
+		follower(e)
 	}
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -69,8 +70,8 @@ func (s *sandbox) markEmits(f reply.Form, certain, early bool) reply.Form {
 		items[i] = s.markEmits(items[i], certain && inBody, callsFollow)
 		callsFollow = callsFollow || sequence && items[i].Mentions(s.usesTools)
 	}
-	if f.Head() == reply.Emit && len(items) > 1 {
-		if early {
+	if sends := f.Head() == sendTool.Name && s.natives != nil; len(items) > 1 && (sends || f.Head() == reply.Emit) {
+		if early && !sends {
 			items = slices.Insert(items, 1, reply.Form{Kind: reply.Literal, Text: "#:" + markEarly})
 		} else if certain && !slices.ContainsFunc(items[1:], computed) {
 			items = slices.Insert(items, 1, reply.Form{Kind: reply.Literal, Text: "#:" + markConstant})
@@ -101,15 +102,29 @@ func (s *sandbox) emit(c *interp.Call) (interp.Value, error) {
 }
 
 func (s *sandbox) accept(args []interp.Value) error {
-	mark := ""
+	mark, args := unmark(args)
+	answer, err := answerOf(args)
+	if errors.Is(err, errNoAnswer) && s.sent != "" {
+		answer, err = *textAnswer(""), nil // the user has heard all there is
+	}
+	if err = cmp.Or(err, s.doubt(mark)); err != nil {
+		return err
+	}
+	s.answer = &answer
+	return errEmitted
+}
+
+func unmark(args []interp.Value) (mark string, rest []interp.Value) {
 	if len(args) > 0 && (args[0] == interp.Keyword(markConstant) || args[0] == interp.Keyword(markEarly)) {
 		mark, _ = args[0].Name()
-		args = args[1:]
+		return mark, args[1:]
 	}
-	answer, err := answerOf(args)
+	return "", args
+}
+
+// doubt returns why words with this mark may be invented, or nil.
+func (s *sandbox) doubt(mark string) error {
 	switch {
-	case err != nil:
-		return err
 	case s.failed:
 		return errFailedBefore
 	case mark == markEarly:
@@ -117,8 +132,7 @@ func (s *sandbox) accept(args []interp.Value) error {
 	case mark == markConstant && slices.ContainsFunc(s.calls, func(call fingerprint) bool { return !s.seen[call] }):
 		return errUnseen
 	}
-	s.answer = &answer
-	return errEmitted
+	return nil
 }
 
 // callsTool reports whether step calls a tool, or tries to call one that it does not have.
@@ -156,7 +170,12 @@ func answerOf(args []interp.Value) (Answer, error) {
 		}
 	}
 	if answer.Text = text.String(); len(args) > 1 {
-		answer.Value = answer.Text
+		answer = *textAnswer(answer.Text)
+	} else if len(args) == 1 {
+		var err error
+		if answer.Datum, err = args[0].Copy(); err != nil {
+			return answer, fmt.Errorf("emit: %w", err)
+		}
 	}
 	switch line := oneLine(answer.Text, labelLength); {
 	case line == "" || line == exampleAnswer || placeholder().MatchString(line):

@@ -2,48 +2,85 @@ package loop
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/loop/persona"
 )
 
 // Budgets, in characters.
 const (
 	historyBudget    = 40_000
+	chatBudget       = 120_000
 	resultsBudget    = 8000 // of one turn
 	minResultsBudget = 250
 	stubLength       = 200 // of a reply whose results were dropped
+	charsPerToken    = 3   // fewer than prose has, since code and numbers have fewer
 )
 
-// An exchange is a reply and what the model is told about it.
+const (
+	droppedResults  = "These results were dropped to save space."
+	droppedMessages = "Earlier messages were dropped to save space. (episodes time) finds them.\n\n"
+)
+
+// An exchange is a reply and what the model is told next.
 type exchange struct {
 	said     string
 	results  []result
 	notes    []string
-	turn     int    // the one that feedback opens
+	turn     int    // the one that feedback opens, or zero if the work ended here
+	request  string // the user's next message, in a chat
 	feedback string // rendered once, so that the prompt's prefix does not change
+	size     int
 }
 
 // A history is the prompt. It only grows at its end, so that a server can
 // reuse its cache, until it outgrows its budget.
 type history struct {
-	system        string
-	job           Job
-	exchanges     []exchange
+	system    string
+	opening   string // the first user message that is kept
+	current   string // the message being worked on, in a chat. It is always kept
+	forgot    bool   // messages were dropped
+	counter   func(turn int) string
+	exchanges []exchange
+
+	room          int // for the whole prompt, or zero if the model's context is unknown
 	budget        int
 	resultsBudget int
 }
 
-func newHistory(job Job, secrets *event.Secrets) *history {
-	job.Goal = secrets.Redact(job.Goal)
-	return &history{system: secrets.Redact(systemMessage(job)), job: job, budget: historyBudget, resultsBudget: resultsBudget}
+func newHistory(p *persona.Persona, budget int, system string, counter func(int) string) *history {
+	h := &history{counter: counter, budget: budget, resultsBudget: resultsBudget}
+	if p.ContextTokens > 0 {
+		h.room = max(p.ContextTokens-p.MaxOutputTokens, p.ContextTokens/2) * charsPerToken
+	}
+	h.setSystem(system)
+	return h
+}
+
+func (h *history) setSystem(system string) {
+	h.system = system
+	h.fit()
+}
+
+// limit is what the exchanges may take.
+func (h *history) limit() int {
+	if h.room == 0 {
+		return h.budget
+	}
+	return min(h.budget, max(h.room-length(h.system)-length(h.current), 2*minResultsBudget))
 }
 
 func (h *history) messages() []event.Message {
+	opening := h.opening
+	if h.forgot {
+		opening = droppedMessages + opening
+	}
 	messages := make([]event.Message, 0, 2+2*len(h.exchanges))
 	messages = append(messages,
 		event.Message{Role: event.System, Content: h.system},
-		event.Message{Role: event.User, Content: counter(1, h.job)})
+		event.Message{Role: event.User, Content: opening})
 	for _, e := range h.exchanges {
 		messages = append(messages,
 			event.Message{Role: event.Assistant, Content: cmp.Or(e.said, "...")}, // some servers refuse an empty message
@@ -52,45 +89,98 @@ func (h *history) messages() []event.Message {
 	return messages
 }
 
-func (h *history) add(e exchange) {
-	e.said = abridge(e.said, historyBudget/2)
-	h.render(&e)
+// add appends an exchange, and returns what it tells the model of the reply.
+func (h *history) add(e exchange) string {
+	e.said = abridge(e.said, h.limit()/2)
+	observed := h.render(&e)
 	h.exchanges = append(h.exchanges, e)
-	if h.size() > h.budget {
-		h.trim(h.budget / 2) // well under, since every trim costs the cache
-	}
+	h.fit()
+	return observed
 }
 
-func (h *history) render(e *exchange) {
+// request appends a user's message.
+func (h *history) request(message string) {
+	h.current = message
+	if h.opening == "" {
+		h.opening = message
+		return
+	}
+	if n := len(h.exchanges); n == 0 || h.exchanges[n-1].request != "" {
+		h.exchanges = append(h.exchanges, exchange{}) // the last one got no reply
+	}
+	last := &h.exchanges[len(h.exchanges)-1]
+	last.request, last.turn = message, 0
+	h.render(last)
+	h.fit()
+}
+
+func (h *history) render(e *exchange) (observed string) {
 	var lines []string
 	if len(e.results) > 0 {
-		lines = append(lines, "LAST_RESULTS:", renderResults(e.results, h.resultsBudget), "")
+		lines = append(lines, "LAST_RESULTS:", renderResults(e.results, min(h.resultsBudget, h.limit()/2)), "")
 	}
 	lines = append(lines, e.notes...)
-	e.feedback = strings.Join(append(lines, counter(e.turn, h.job)), "\n")
+	observed = strings.Join(lines, "\n")
+	if e.turn > 0 {
+		lines = append(lines, h.counter(e.turn))
+	} else {
+		lines = append(lines, e.request)
+	}
+	e.feedback = strings.Join(lines, "\n")
+	e.size = length(e.said) + length(e.feedback)
+	return observed
 }
 
+// size counts what could be dropped.
 func (h *history) size() int {
 	size := 0
+	if h.current != "" {
+		size = length(h.opening) - length(h.current)
+	}
 	for _, e := range h.exchanges {
-		size += length(e.said) + length(e.feedback)
+		size += e.size
 	}
 	return size
 }
 
-// trim drops old results and then old replies, oldest first, until the
-// history fits target. It leaves the last exchange alone.
-func (h *history) trim(target int) {
-	for i := 0; i < len(h.exchanges)-1 && h.size() > target; i++ {
-		e := &h.exchanges[i]
-		e.said = abridge(e.said, stubLength)
-		if len(e.results) > 0 {
-			e.results, e.notes = nil, []string{"These results were dropped to save space."}
-			h.render(e)
-		}
+func (h *history) fit() {
+	if limit := h.limit(); h.size() > limit {
+		h.trim(limit / 2) // well under, since every trim costs the cache
 	}
-	for len(h.exchanges) > 1 && h.size() > target {
-		h.exchanges = h.exchanges[1:]
+}
+
+// trim makes the history fit target. In a chat, earlier messages go before the work on this one.
+func (h *history) trim(target int) {
+	if h.current != "" {
+		recent := 0
+		for recent < len(h.exchanges) && h.exchanges[len(h.exchanges)-1-recent].request == "" {
+			recent++
+		}
+		h.trimAllBut(recent, target)
+	}
+	h.trimAllBut(1, target)
+}
+
+// trimAllBut drops results and then whole exchanges, oldest first, and leaves the last few alone.
+func (h *history) trimAllBut(few, target int) {
+	size := h.size()
+	for i := 0; i < len(h.exchanges)-max(few, 1) && size > target; i++ {
+		e := &h.exchanges[i]
+		if size -= e.size; e.request == "" {
+			e.said = abridge(e.said, stubLength)
+		}
+		if len(e.results) > 0 || slices.ContainsFunc(e.notes, func(note string) bool { return len(note) > previewLength }) {
+			e.results, e.notes = nil, []string{droppedResults}
+		}
+		h.render(e)
+		size += e.size
+	}
+	for size > target && len(h.exchanges) > few {
+		first := h.exchanges[0]
+		if h.exchanges, size = h.exchanges[1:], size-first.size; first.request != "" {
+			size += length(first.request) - length(h.opening)
+			h.opening, h.forgot = first.request, true
+		}
 	}
 }
 
@@ -98,15 +188,15 @@ func (h *history) trim(target int) {
 // whether there was anything to take out.
 func (h *history) shrink() bool {
 	before := h.size()
-	switch len(h.exchanges) {
-	case 0:
-	case 1:
+	switch {
+	case len(h.exchanges) == 0:
+	case len(h.exchanges) == 1 && h.exchanges[0].request == "":
 		last := &h.exchanges[0]
 		h.resultsBudget = max(min(h.resultsBudget, length(last.feedback))/2, minResultsBudget)
 		last.said = abridge(last.said, h.resultsBudget)
 		h.render(last)
 	default:
-		h.budget = before * 3 / 4
+		h.budget = max(before*3/4, 4*minResultsBudget)
 		h.trim(before / 2)
 	}
 	return h.size() < before

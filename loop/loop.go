@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/reply"
@@ -20,31 +21,36 @@ const maxStaleTurns = 3
 
 // The ways in which a model can fail to answer, for [errors.Is].
 var (
-	ErrTurns = errors.New("reached without emit")
-	ErrStuck = errors.New("stopped without emit, because it kept repeating itself")
+	ErrTurns   = errors.New("reached without emit")
+	ErrStuck   = errors.New("stopped without emit, because it kept repeating itself")
+	ErrInvalid = errors.New("stopped without a valid answer")
 )
 
 // A Loop holds what runs share. It is safe for concurrent use.
 type Loop struct {
-	Client *model.Client
 	Funnel *tool.Funnel
 	Events *event.Stream
 }
 
 // A Job is the work of one run.
 type Job struct {
-	Run       string // its id
-	Goal      string
-	Persona   *persona.Persona
-	Tools     []*tool.Tool
-	Workspace string
-	MaxTurns  int
+	Run      string // its id
+	Goal     string
+	Persona  *persona.Persona
+	Model    model.Completer
+	Tools    []*tool.Tool
+	MaxTurns int
+
+	Input   string                  // shown as data
+	With    map[string]interp.Value // bound in the sandbox, which owns them from then on
+	Returns *Contract               // nil accepts any answer
 }
 
 // An Answer is what a model emitted.
 type Answer struct {
-	Text  string // as display shows it
-	Value any    // as plain Go data
+	Text  string       // as display shows it
+	Value any          // as plain Go data
+	Datum interp.Value // as a copy that no interpreter holds
 }
 
 // An Outcome is how a job ended.
@@ -57,75 +63,94 @@ type Outcome struct {
 }
 
 // Run works on job until it is answered, runs out of turns or fails, or ctx ends.
+// Its tool calls are made under the scope of ctx.
 func (l *Loop) Run(ctx context.Context, job Job) Outcome {
-	names := make([]string, len(job.Tools))
-	for i, t := range job.Tools {
-		names[i] = t.Name
+	secrets := &l.Events.Secrets
+	job.Goal = secrets.Redact(job.Goal)
+	c := conversation{Loop: l, job: job, sandbox: newSandbox(l.Funnel, job.Tools, secrets)}
+	for name, value := range job.With {
+		c.sandbox.in.Define(name, value)
 	}
-	ctx = tool.WithScope(ctx, tool.Scope{Run: job.Run, Workspace: job.Workspace, Grant: tool.GrantOnly(names...)})
-	l.Events.Publish(event.RunStarted{
-		Run: job.Run, Goal: job.Goal, Persona: job.Persona.Key, Model: job.Persona.Model, Tools: names, MaxTurns: job.MaxTurns,
-	})
-	c := conversation{
-		Loop:    l,
-		job:     job,
-		history: newHistory(job, &l.Events.Secrets),
-		sandbox: newSandbox(l.Funnel, job.Tools, &l.Events.Secrets),
-		earlier: map[fingerprint]bool{},
-	}
-	c.outcome.Err = c.run(ctx)
-	return c.outcome
+	c.history = newHistory(job.Persona, historyBudget, secrets.Redact(systemMessage(job)), func(turn int) string { return counter(turn, job) })
+	c.history.opening = counter(1, job)
+	return c.run(ctx)
 }
 
-// A conversation is the state of one Run.
+// A conversation is the state of one subagent's run, or of a [Chat].
 type conversation struct {
 	*Loop
 	job     Job
 	history *history
 	sandbox *sandbox
-	earlier map[fingerprint]bool // of each turn so far
-	stale   int
-	outcome Outcome
+	party   *Party // nil for a subagent
+	attempt
 }
 
-func (c *conversation) run(ctx context.Context) error {
-	for {
-		c.outcome.Turns++
-		message, err := c.ask(ctx)
-		if err != nil {
-			return err
-		}
-		scanned := reply.Scan(message, c.sandbox.scope)
-		e := c.sandbox.evaluate(ctx, scanned.Steps)
-		if e.answer != nil {
-			c.outcome.Answer = *e.answer
-			return nil
-		}
-		said := c.Events.Secrets.Redact(restate(scanned))
-		c.outcome.Findings.update(said, e.results, message.Truncated, c.job.Persona)
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
-		c.countStale(said, e)
-		switch {
-		case c.outcome.Turns >= c.job.MaxTurns:
-			return fmt.Errorf("max_turns (%d) %w", c.job.MaxTurns, ErrTurns)
-		case c.stale >= maxStaleTurns:
-			return ErrStuck
-		}
-		c.history.add(exchange{
-			said:    said,
-			results: e.results,
-			notes:   append(e.notes, advice(message, scanned, c.stale > 0)...),
-			turn:    c.outcome.Turns + 1,
-		})
+// An attempt is the work on one goal or message.
+type attempt struct {
+	earlier   map[fingerprint]bool // of each turn so far
+	stale     int
+	complaint error // about the last answer that broke the contract
+	outcome   Outcome
+}
+
+func (c *conversation) run(ctx context.Context) Outcome {
+	c.attempt = attempt{earlier: map[fingerprint]bool{}}
+	for done := false; !done && c.outcome.Err == nil; {
+		done, c.outcome.Err = c.turn(ctx)
 	}
+	if err := c.outcome.Err; c.complaint != nil && (errors.Is(err, ErrTurns) || errors.Is(err, ErrStuck)) {
+		c.outcome.Err = fmt.Errorf("%w: %w", ErrInvalid, c.complaint)
+	}
+	return c.outcome
+}
+
+func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
+	c.outcome.Turns++
+	message, err := c.ask(ctx)
+	if err != nil {
+		return false, err
+	}
+	scanned := reply.Scan(message, c.sandbox.scope)
+	x := exchange{said: c.Events.Secrets.Redact(restate(scanned))}
+	if err := c.party.record(ctx, Replied, x.said); err != nil {
+		return false, err
+	}
+	e := c.sandbox.evaluate(ctx, scanned.Steps)
+	if len(scanned.Steps) == 0 && !message.Truncated {
+		e.answer = c.answerIn(scanned.Prose)
+	}
+	if e.answer != nil {
+		if c.outcome.Answer, c.complaint = c.job.Returns.settle(ctx, *e.answer); c.complaint == nil {
+			return true, c.conclude(ctx, x)
+		}
+		c.complaint = errors.New(Line(c.complaint.Error(), errorLength, &c.Events.Secrets))
+		x.notes = []string{"Your answer was refused: " + c.complaint.Error() + "\nCorrect it, and emit it again."}
+	} else {
+		x.notes = append(e.notes, advice(message, scanned, c.countStale(x.said, e))...)
+	}
+	x.results = e.results
+	c.outcome.Findings.update(x.said, e.results, message.Truncated, c.job.Persona)
+	switch err = context.Cause(ctx); {
+	case err != nil:
+		x.notes = []string{"This was interrupted."}
+	case c.outcome.Turns >= c.job.MaxTurns:
+		err = fmt.Errorf("max_turns (%d) %w", c.job.MaxTurns, ErrTurns)
+	case c.stale >= maxStaleTurns:
+		err = ErrStuck
+	default:
+		x.turn = c.outcome.Turns + 1
+	}
+	return false, errors.Join(err, c.party.record(ctx, Observed, c.history.add(x)))
 }
 
 // ask sends the turn's request, and sends it again shorter if it does not fit.
 func (c *conversation) ask(ctx context.Context) (reply.Message, error) {
 	p, turn, start := c.job.Persona, c.outcome.Turns, time.Now()
 	c.Events.Publish(event.TurnStarted{Run: c.job.Run, Turn: turn, MaxTurns: c.job.MaxTurns})
+	if c.party != nil {
+		c.history.setSystem(c.Events.Secrets.Redact(c.party.System()))
+	}
 	request := model.Request{
 		Run:       c.job.Run,
 		Endpoint:  model.Endpoint{BaseURL: p.BaseURL, Model: p.Model, APIKey: p.APIKey},
@@ -133,7 +158,7 @@ func (c *conversation) ask(ctx context.Context) (reply.Message, error) {
 	}
 	for {
 		request.Messages = c.history.messages()
-		r, err := c.Client.Complete(ctx, request)
+		r, err := c.job.Model.Complete(ctx, request)
 		if _, overflow := errors.AsType[*model.OverflowError](err); overflow && c.history.shrink() {
 			continue
 		}
@@ -153,11 +178,22 @@ func (c *conversation) ask(ctx context.Context) (reply.Message, error) {
 	}
 }
 
-func (c *conversation) countStale(said string, e *evaluation) {
+// answerIn returns the answer in a reply that calls nothing, or nil: the parent's words to the
+// user, or bare JSON where that was asked for.
+func (c *conversation) answerIn(prose string) *Answer {
+	if c.party != nil && (prose != "" || c.sandbox.sent != "") || c.job.Returns != nil && isJSON(prose) {
+		return textAnswer(prose)
+	}
+	return nil
+}
+
+// countStale reports whether the turn repeats an earlier one.
+func (c *conversation) countStale(said string, e *evaluation) bool {
 	key := fingerprintOf(said, e.results, e.calls)
 	if c.earlier[key] {
 		c.stale++
 	} else {
 		c.earlier[key], c.stale = true, 0
 	}
+	return c.stale > 0
 }

@@ -70,10 +70,10 @@ func run(t *testing.T, turns int, endpoint *scripted.Endpoint) dispatch {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := loop.Loop{Client: model.NewClient(events, nil), Funnel: funnel, Events: events}
-	defer l.Client.Close()
-	outcome := l.Run(t.Context(), loop.Job{
-		Run: "test", Goal: "GOAL-TEXT " + secret, Tools: tools, Workspace: workspace, MaxTurns: turns,
+	l, client := loop.Loop{Funnel: funnel, Events: events}, model.NewClient(model.Options{})
+	defer client.Close()
+	outcome := l.Run(tool.WithScope(t.Context(), tool.Scope{Workspace: workspace, Grant: tool.GrantAll()}), loop.Job{
+		Run: "test", Goal: "GOAL-TEXT " + secret, Tools: tools, Model: client, MaxTurns: turns,
 		Persona: &persona.Persona{Prompt: "Be careful.", BaseURL: endpoint.URL, Model: "scripted"},
 	})
 	return dispatch{outcome, workspace, endpoint.Requests()}

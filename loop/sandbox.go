@@ -39,6 +39,8 @@ type sandbox struct {
 	printed   printout
 	seen      map[fingerprint]bool // tool calls, with their results, of earlier replies
 	toolUsers map[string]bool      // the model's own procedures that call tools
+	natives   map[string]Native    // nil but in a chat
+	sent      string               // what the user was last told, in the work on this message
 	*evaluation
 }
 
@@ -110,7 +112,11 @@ func (s *sandbox) step(ctx context.Context, step reply.Step, following []reply.S
 	}
 	s.report(step, value, err)
 	if reason, ok := errors.AsType[withheldError](err); ok {
-		s.note(reason.Error())
+		note := reason.Error()
+		if form.Head() == sendTool.Name {
+			note = strings.ReplaceAll(note, reply.Emit, sendTool.Name)
+		}
+		s.note(note)
 		for i := range s.results {
 			s.results[i].preview = false // the answer needs them
 		}
@@ -167,13 +173,20 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 	if s.toolCalls++; s.toolCalls > maxToolCalls {
 		return interp.Unspecified, interp.Abort(errToolCalls)
 	}
-	if t.Effect == tool.Write && s.noWrites != nil {
+	if t.Effect != tool.Read && s.noWrites != nil {
 		return interp.Unspecified, interp.Abort(s.noWrites)
 	}
 	s.lastTool = t
 	source, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
 	label := callLabel(source)
-	value, err := CallTool(c, s.funnel, t)
+	native := s.natives[t.Name]
+	if native == nil {
+		native = Listed(s.funnel, t)
+	}
+	value, err := native(c)
+	if t == sendTool {
+		return value, err
+	}
 	r := s.resultOf(t, label, value, err)
 	if err != nil || value != interp.Unspecified {
 		s.calls = append(s.calls, fingerprintOf(label, r))

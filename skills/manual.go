@@ -26,8 +26,7 @@ type Doc struct {
 // A Manual documents every name: builtins, skills, tools, the user's own definitions, and whatever
 // is added to it. It is safe for concurrent use.
 type Manual struct {
-	in     *interp.Interp
-	funnel *tool.Funnel
+	set *Set
 
 	mu    sync.Mutex
 	added []Doc
@@ -48,16 +47,19 @@ func (m *Manual) Find(name string) (Doc, bool) {
 	if i := slices.IndexFunc(added, func(d Doc) bool { return d.Name == name }); i >= 0 {
 		return added[i], true
 	}
-	t, _ := m.funnel.Lookup(name)
+	t, _ := m.set.funnel.Lookup(name)
+	if k := m.set.Find(name); k != nil && (t == nil || t == k.Tool) {
+		return toolDoc(k.Tool, "skill"), true
+	}
 	if t == nil && !strings.Contains(name, ".") { // a bundled plugin is quick to load, unlike a server
-		t, _ = m.funnel.Find(context.Background(), name)
+		t, _ = m.set.funnel.Find(context.Background(), name)
 	}
 	if t != nil {
-		return toolDoc(t), true
-	} else if m.funnel.IsFixed(name) {
+		return toolDoc(t, "tool"), true
+	} else if m.set.funnel.IsFixed(name) {
 		return Doc{Name: name, Kind: "tool", Usage: name, Text: "Comes from a server that starts when one of its tools is used or looked up."}, true
 	}
-	own, ok := m.in.Doc(name)
+	own, ok := m.set.in.Doc(name)
 	doc := Doc{Name: name, Kind: "procedure", Usage: own.Usage, Text: own.Text, Keywords: keywordsIn(own.Usage)}
 	if own.Syntax {
 		doc.Kind, doc.Keywords = "syntax", nil
@@ -67,7 +69,7 @@ func (m *Manual) Find(name string) (Doc, bool) {
 
 // All returns every entry, by name.
 func (m *Manual) All() []Doc {
-	names := slices.Concat(m.in.Names(), m.funnel.Names())
+	names := slices.Concat(m.set.in.Names(), m.set.funnel.Names())
 	m.mu.Lock()
 	for _, d := range m.added {
 		names = append(names, d.Name)
@@ -83,8 +85,8 @@ func (m *Manual) All() []Doc {
 	return docs
 }
 
-func toolDoc(t *tool.Tool) Doc {
-	doc := Doc{Name: t.Name, Kind: "tool", Usage: t.Signature(), Text: t.Description}
+func toolDoc(t *tool.Tool, kind string) Doc {
+	doc := Doc{Name: t.Name, Kind: kind, Usage: t.Signature(), Text: explained(t).Description}
 	for _, p := range t.Params {
 		doc.Keywords = append(doc.Keywords, p.Name)
 	}
@@ -115,8 +117,8 @@ func keywordsIn(usage string) (keywords []string) {
 }
 
 // showing makes a skill that prints what a query of the manual gives. The query takes at most one name or text.
-func showing(query func(c *interp.Call, h *host, subject string) (string, error)) func(*interp.Call, *host) (interp.Value, error) {
-	return func(c *interp.Call, h *host) (_ interp.Value, err error) {
+func showing(query func(s *Set, c *interp.Call, subject string) (string, error)) func(*Set, *interp.Call) (interp.Value, error) {
+	return func(s *Set, c *interp.Call) (_ interp.Value, err error) {
 		var subject, text string
 		if len(c.Args) > 0 {
 			// A procedure prints as #<procedure name>, so the quote may be forgotten.
@@ -125,19 +127,19 @@ func showing(query func(c *interp.Call, h *host, subject string) (string, error)
 				subject = strings.TrimSuffix(name, ">")
 			}
 		}
-		if c.Wait(func() { text, err = query(c, h, subject) }); err != nil {
+		if c.Wait(func() { text, err = query(s, c, subject) }); err != nil {
 			return interp.Unspecified, err
 		}
-		return c.Apply(h.display, interp.String(text))
+		return c.Apply(s.display, interp.String(text))
 	}
 }
 
-func help(c *interp.Call, h *host, subject string) (string, error) {
+func (s *Set) help(c *interp.Call, subject string) (string, error) {
 	if subject != "" {
-		return doc(c, h, subject)
+		return s.doc(c, subject)
 	}
 	var b strings.Builder
-	all := h.manual.All()
+	all := s.Manual.All()
 	for _, kind := range []string{"skill", "tool", "command"} {
 		if docs := slices.DeleteFunc(slices.Clone(all), func(d Doc) bool { return d.Kind != kind }); len(docs) > 0 {
 			fmt.Fprintf(&b, "%ss\n%s\n", strings.ToUpper(kind[:1])+kind[1:], listing(docs))
@@ -147,11 +149,11 @@ func help(c *interp.Call, h *host, subject string) (string, error) {
 	return b.String(), nil
 }
 
-func doc(c *interp.Call, h *host, name string) (string, error) {
-	if _, err := h.manual.funnel.Find(c.Context(), name); err != nil {
+func (s *Set) doc(c *interp.Call, name string) (string, error) {
+	if _, err := s.funnel.Find(c.Context(), name); err != nil {
 		return "", fmt.Errorf("doc: %w", err)
 	}
-	d, ok := h.manual.Find(name)
+	d, ok := s.Manual.Find(name)
 	switch {
 	case name == "":
 		return "", errors.New("doc: give a name, as in (doc 'delegate)")
@@ -179,7 +181,7 @@ func paragraph(text string) string {
 }
 
 // apropos lists the entries whose name holds every word, then those whose text does.
-func apropos(_ *interp.Call, h *host, text string) (string, error) {
+func (s *Set) apropos(_ *interp.Call, text string) (string, error) {
 	words := strings.Fields(strings.ToLower(text))
 	if len(words) == 0 {
 		return "", errors.New(`apropos: give a text, as in (apropos "json")`)
@@ -188,7 +190,7 @@ func apropos(_ *interp.Call, h *host, text string) (string, error) {
 		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(text), word) })
 	}
 	var byName, byText []Doc
-	for _, d := range h.manual.All() {
+	for _, d := range s.Manual.All() {
 		if holdsAll(d.Name) {
 			byName = append(byName, d)
 		} else if holdsAll(d.Name + " " + d.Text) {

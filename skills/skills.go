@@ -1,65 +1,104 @@
-// Package skills defines the native skills as Scheme sees them.
+// Package skills defines the native skills as Scheme sees them, and keeps those that files define.
 package skills
 
 import (
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/internal/store"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
+	"github.com/errand/errand/loop/agent"
+	"github.com/errand/errand/loop/memory"
 	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/tool"
 )
 
-// A host is what skills work with.
-type host struct {
-	runner  *run.Runner
-	manual  *Manual
+// Options say what skills work with. Every field must be set.
+type Options struct {
+	Runner *run.Runner
+	Store  *store.Store
+	Memory config.Memory
+	Warn   func(line string)
+}
+
+// A Set is the skills of one interpreter. It is safe for concurrent use.
+type Set struct {
+	Options
+	Manual *Manual
+
+	in      *interp.Interp
+	funnel  *tool.Funnel
 	display interp.Value
+	own     []*tool.Tool // the parent's, which no subagent can be granted
+	memory  func() (*memory.Memory, error)
+
+	mu      sync.Mutex
+	defined map[string]*Skill
 }
 
-// A skill is a native procedure and its entry in the manual.
-type skill struct {
+// A native is a procedure that works on Scheme values, and its entry in the manual.
+type native struct {
 	name, operands, text string
-	run                  func(*interp.Call, *host) (interp.Value, error)
+	run                  func(*Set, *interp.Call) (interp.Value, error)
 }
 
-// native is the one list of skills. Whatever is here is bound, completed and documented.
-var native = []skill{
-	{"delegate", "goal [#:tools names] [#:persona name] [#:turns count]",
-		"Hands a goal to a subagent and returns its one-line digest. A failure is a digest that starts with (subagent. The keywords may be left out.", delegate},
-	{"delegate-all", "goals [#:tools names] [#:persona name] [#:turns count]",
-		"Delegates each of a list of goals, eight at a time. It returns the digests in order.", delegateAll},
-	{"help", "[name]", "Lists the skills, tools and commands.", showing(help)},
-	{"doc", "name", "Shows how a name is used, as in (doc 'delegate).", showing(doc)},
-	{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing(apropos)},
+const taskKeywords = " [#:tools names] [#:persona name] [#:turns count] [#:input value] [#:with bindings] [#:returns schema] [#:hard #t]"
+
+// natives is the one list of them. Whatever is here is bound, completed and documented.
+var natives = []native{
+	{"delegate", "goal" + taskKeywords,
+		"Hands a goal to a subagent and returns its one-line digest. A failure is a digest that starts with (subagent. The first three keywords may be left out.", (*Set).delegate},
+	{"delegate-all", "goals" + taskKeywords,
+		"Delegates each of a list of goals, eight at a time. It returns the digests in order.", (*Set).delegateAll},
+	{"ask", "goal" + taskKeywords,
+		"Hands a goal to a subagent and returns the whole value that it emits. It raises an error unless the run is ok.", (*Set).ask},
+	{"error-kind", "error", "Gives the kind of an error from ask, such as unreachable or budget, or #f for any other.", (*Set).errorKind},
+	{"help", "[name]", "Lists the skills, tools and commands.", showing((*Set).help)},
+	{"doc", "name", "Shows how a name is used, as in (doc 'delegate).", showing((*Set).doc)},
+	{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing((*Set).apropos)},
 }
 
-// IsSkill reports whether a name is a native skill's.
-func IsSkill(name string) bool {
-	return slices.ContainsFunc(native, func(s skill) bool { return s.name == name })
+// IsNative reports whether a name is a native skill's.
+func IsNative(name string) bool {
+	return name == defineSkill || name == usageName || run.Excluded(name) || slices.ContainsFunc(natives, func(n native) bool { return n.name == name })
 }
 
-// Define gives in the native skills and a procedure for each of runner's tools, and returns their manual.
-func Define(in *interp.Interp, runner *run.Runner) *Manual {
-	h := &host{runner: runner, manual: &Manual{in: in, funnel: runner.Loop.Funnel}}
-	h.display, _ = in.Lookup("display")
-	for _, s := range native {
-		in.Define(s.name, interp.Func(s.name, func(c *interp.Call) (interp.Value, error) { return s.run(c, h) }))
-		doc := Doc{Name: s.name, Kind: "skill", Usage: "(" + s.name + " " + s.operands + ")", Text: s.text}
-		for _, operand := range strings.Split(s.operands, "#:")[1:] {
-			doc.Keywords = append(doc.Keywords, strings.Fields(operand)[0])
+// Define gives in the native skills, define-skill, and a procedure for each of the runner's tools.
+func Define(in *interp.Interp, o Options) *Set {
+	s := &Set{Options: o, in: in, funnel: o.Runner.Loop.Funnel, defined: map[string]*Skill{}}
+	s.Manual, s.memory = &Manual{set: s}, sync.OnceValues(s.openMemory)
+	s.display, _ = in.Lookup("display")
+	for _, n := range natives {
+		in.Define(n.name, interp.Func(n.name, s.bind(n)))
+		doc := Doc{Name: n.name, Kind: "skill", Usage: "(" + n.name + " " + n.operands + ")", Text: n.text}
+		for _, operand := range strings.Split(n.operands, "#:")[1:] {
+			keyword, _, _ := strings.Cut(operand, " ")
+			doc.Keywords = append(doc.Keywords, keyword)
 		}
-		h.manual.Add(doc)
+		s.Manual.Add(doc)
 	}
-	DefineTools(in, runner.Loop.Funnel, runner.Loop.Funnel.Tools())
-	return h.manual
+	s.own = slices.Concat(s.memoryTools(), agent.Pins(), []*tool.Tool{s.usageTool()})
+	for _, t := range append(slices.Clip(s.own), agent.Send()) {
+		in.Define(t.Name, interp.Func(t.Name, loop.Own(s.funnel, t)))
+		s.Manual.Add(toolDoc(t, "skill"))
+	}
+	in.DefineMacro(defineSkill, skillUsage, s.expand)
+	s.Manual.Add(Doc{Name: defineSkill, Kind: "syntax", Usage: skillUsage, Text: "Defines a procedure that the parent agent and MCP clients can call too."})
+	s.DefineTools(s.funnel.Tools())
+	return s
 }
 
-// DefineTools gives in a procedure for each of the tools.
-func DefineTools(in *interp.Interp, funnel *tool.Funnel, tools []*tool.Tool) {
+func (s *Set) bind(n native) loop.Native {
+	return func(c *interp.Call) (interp.Value, error) { return n.run(s, c) }
+}
+
+// DefineTools gives the interpreter a procedure for each of the tools.
+func (s *Set) DefineTools(tools []*tool.Tool) {
 	for _, t := range tools {
-		in.Define(t.Name, procedure(funnel, t))
+		s.in.Define(t.Name, interp.Func(t.Name, loop.Listed(s.funnel, t)))
 	}
 }
 
@@ -72,10 +111,6 @@ func FindTool(funnel *tool.Funnel) func(*interp.Call, string) (interp.Value, err
 		if c.Wait(func() { t, err = funnel.Find(ctx, name) }); t == nil {
 			return interp.Unspecified, err
 		}
-		return procedure(funnel, t), nil
+		return interp.Func(t.Name, loop.Listed(funnel, t)), nil
 	}
-}
-
-func procedure(funnel *tool.Funnel, t *tool.Tool) interp.Value {
-	return interp.Func(t.Name, func(c *interp.Call) (interp.Value, error) { return loop.CallTool(c, funnel, t) })
 }

@@ -1,14 +1,18 @@
 package skills
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/errand/errand/interp"
+	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/run"
 )
 
@@ -16,18 +20,27 @@ import (
 type parameter struct {
 	name string
 	want string
-	set  func(task *run.Task, v interp.Value) (ok bool)
+	set  func(c *interp.Call, task *run.Task, v interp.Value) error // errType if v is not what it wants
 }
+
+var errType = errors.New("wrong type")
+
+// positional is how many of the parameters need no keyword.
+const positional = 4
 
 var parameters = []parameter{
 	{"goal", "a string", setGoal},
 	{"tools", `a string such as "read-file,write-file" or a list of names`, setTools},
 	{"persona", "a name", setPersona},
 	{"turns", "a whole number", setTurns},
+	{"input", "plain data", setInput},
+	{"with", "an association list or a hash table", setWith},
+	{"returns", "a JSON schema or a predicate", setReturns},
+	{"hard", "#t or #f", setHard},
 }
 
 // taskOf reads arguments given by position or by keyword. #f stands for a default.
-func taskOf(args []interp.Value) (run.Task, error) {
+func taskOf(c *interp.Call, args []interp.Value) (run.Task, error) {
 	var task run.Task
 	given := make([]bool, len(parameters))
 	next := 0
@@ -41,7 +54,7 @@ func taskOf(args []interp.Value) (run.Task, error) {
 			if i++; i == len(args) {
 				return task, misuse("#:%s needs a value", name)
 			}
-		} else if next++; at == len(parameters) {
+		} else if next++; at == positional {
 			return task, misuse("too many arguments")
 		}
 		p := parameters[at]
@@ -49,8 +62,13 @@ func taskOf(args []interp.Value) (run.Task, error) {
 			return task, misuse("%s is given twice", p.name)
 		}
 		given[at] = true
-		if args[i].Truthy() && !p.set(&task, args[i]) {
+		if !args[i].Truthy() {
+			continue
+		}
+		if err := p.set(c, &task, args[i]); errors.Is(err, errType) {
 			return task, misuse("%s must be %s, not %s", p.name, p.want, args[i].Kind())
+		} else if err != nil {
+			return task, fmt.Errorf("#:%s: %w", p.name, err)
 		}
 	}
 	if !given[0] {
@@ -60,17 +78,25 @@ func taskOf(args []interp.Value) (run.Task, error) {
 }
 
 func misuse(format string, args ...any) error {
-	return errors.New(fmt.Sprintf(format, args...) + "; call (delegate goal [tools] [persona] [turns]), or use #:tools, #:persona and #:turns")
+	return errors.New(fmt.Sprintf(format, args...) + "; call (delegate goal [tools] [persona] [turns]), or use #:tools, #:persona, #:turns, #:input, #:with, #:returns and #:hard")
 }
 
-func setGoal(task *run.Task, v interp.Value) (ok bool) {
-	task.Goal, ok = v.Text()
-	return ok
+func typed(ok bool) error {
+	if !ok {
+		return errType
+	}
+	return nil
 }
 
-func setTools(task *run.Task, v interp.Value) bool {
+func setGoal(_ *interp.Call, task *run.Task, v interp.Value) error {
+	goal, ok := v.Text()
+	task.Goal = goal
+	return typed(ok)
+}
+
+func setTools(_ *interp.Call, task *run.Task, v interp.Value) error {
 	items, isList := v.List()
-	if isList {
+	if text, _ := v.Text(); isList || text == "[]" {
 		task.Tools = []string{}
 	} else {
 		items = []interp.Value{v}
@@ -78,33 +104,104 @@ func setTools(task *run.Task, v interp.Value) bool {
 	for _, item := range items {
 		names, ok := nameOf(item)
 		if !ok {
-			return false
+			return errType
 		}
-		task.Tools = append(task.Tools, strings.Fields(strings.ReplaceAll(names, ",", " "))...)
+		// A model may write them as JSON.
+		task.Tools = append(task.Tools, strings.FieldsFunc(names, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,[]"`, r) })...)
 	}
-	return true
+	return nil
 }
 
-func setPersona(task *run.Task, v interp.Value) (ok bool) {
-	task.Persona, ok = nameOf(v)
-	return ok
+func setPersona(_ *interp.Call, task *run.Task, v interp.Value) error {
+	key, ok := nameOf(v)
+	task.Persona = key
+	return typed(ok)
 }
 
-func setTurns(task *run.Task, v interp.Value) bool {
+func setTurns(_ *interp.Call, task *run.Task, v interp.Value) error {
 	turns, ok := v.Float()
 	if text, isText := v.Text(); isText { // OmegaClaw passes every argument as text
 		if text = strings.TrimSpace(text); text == "" {
-			return true
+			return nil
 		}
 		var err error
 		turns, err = strconv.ParseFloat(text, 64)
 		ok = err == nil
 	}
-	if !ok || turns != math.Trunc(turns) {
-		return false
-	}
 	task.Turns = int(max(1, min(turns, math.MaxInt32)))
-	return true
+	return typed(ok && turns == math.Trunc(turns))
+}
+
+func setHard(_ *interp.Call, task *run.Task, v interp.Value) error {
+	task.Hard = true
+	return typed(v.Kind() == interp.KindBool)
+}
+
+func setInput(_ *interp.Call, task *run.Task, v interp.Value) error {
+	text, err := v.MarshalJSON()
+	task.Input = json.RawMessage(text)
+	return err
+}
+
+// setWith copies the values now, while no other evaluation can change them.
+func setWith(_ *interp.Call, task *run.Task, v interp.Value) error {
+	entries, ok := v.Entries()
+	task.With = make(map[string]any, len(entries))
+	for _, entry := range entries {
+		name, _ := nameOf(entry[0])
+		value, err := entry[1].Copy()
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		task.With[name] = value
+	}
+	return typed(ok)
+}
+
+func setReturns(c *interp.Call, task *run.Task, v interp.Value) (err error) {
+	if v.Kind() == interp.KindProcedure {
+		task.Returns = predicate(c, v)
+		return nil
+	}
+	text, isText := v.Text()
+	schema := []byte(text)
+	if _, isTable := v.Entries(); !isText && (!isTable || v == interp.Nil) {
+		return errType
+	} else if !isText {
+		if schema, err = v.MarshalJSON(); err != nil {
+			return err
+		}
+	}
+	task.Returns, err = loop.SchemaContract(schema)
+	return err
+}
+
+// predicate accepts the answers for which a procedure of the caller's is true. The message of an
+// error that it raises goes to the subagent.
+func predicate(c *interp.Call, procedure interp.Value) *loop.Contract {
+	in, caller := c.Interp(), c.Context()
+	rule := "The answer must pass a check."
+	if name, text := procedure.About(); text != "" {
+		rule = "The answer must be this: " + text
+	} else if name != "" {
+		rule = "The answer must satisfy " + name
+	}
+	return &loop.Contract{Description: rule, Check: func(during context.Context, a loop.Answer) error {
+		ctx, cancel := context.WithCancel(caller) // it runs as its author, but no longer than the run
+		defer cancel()
+		defer context.AfterFunc(during, cancel)()
+		argument, err := a.Datum.Copy() // it may keep or change what it is given
+		if err != nil {
+			return err
+		}
+		verdict, err := in.Call(ctx, procedure, argument)
+		if e, ok := errors.AsType[*interp.Error](err); ok {
+			return errors.New(e.Message)
+		} else if err == nil && !verdict.Truthy() {
+			return errors.New("it does not pass. " + rule)
+		}
+		return err
+	}}
 }
 
 // nameOf returns the text of a string or symbol.

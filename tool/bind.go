@@ -12,10 +12,26 @@ import (
 
 // bind matches arguments to the tool's parameters and checks their types.
 func (t *Tool) bind(positional []any, named map[string]any) (Args, error) {
+	args, err := Place(t, positional, named)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range t.Params {
+		if args[p.Name] == nil && p.Optional {
+			delete(args, p.Name)
+		} else if args[p.Name], err = t.Convert(p, args[p.Name]); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+// Place matches arguments to t's parameters by position and by name, and checks that none is missing.
+func Place[T any](t *Tool, positional []T, named map[string]T) (map[string]T, error) {
 	if len(positional) > len(t.Params) {
 		return nil, t.misuse("got %d arguments but takes %d%s", len(positional), len(t.Params), t.quoteHint())
 	}
-	args := make(Args, len(t.Params))
+	args := make(map[string]T, len(t.Params))
 	for i, value := range positional {
 		args[t.Params[i].Name] = value
 	}
@@ -30,21 +46,20 @@ func (t *Tool) bind(positional []any, named map[string]any) (Args, error) {
 		args[t.Params[i].Name] = named[name]
 	}
 	for _, p := range t.Params {
-		value, given := args[p.Name]
-		switch {
-		case value == nil && p.Optional:
-			delete(args, p.Name)
-		case !given:
+		if _, given := args[p.Name]; !given && !p.Optional {
 			return nil, t.misuse("%s is missing", p.Name)
-		default:
-			converted, ok := p.Type.convert(value)
-			if !ok {
-				return nil, t.misuse("%s must be %s, not %s", p.Name, p.Type.noun(), describe(value))
-			}
-			args[p.Name] = converted
 		}
 	}
 	return args, nil
+}
+
+// Convert returns value as the tool receives it for p.
+func (t *Tool) Convert(p Param, value any) (any, error) {
+	converted, ok := p.Type.convert(value)
+	if !ok {
+		return nil, t.misuse("%s must be %s, not %s", p.Name, p.Type.noun(), describe(value))
+	}
+	return converted, nil
 }
 
 func (t *Tool) misuse(format string, args ...any) error {

@@ -89,6 +89,13 @@ func (f *Funnel) AddSources(sources ...*Source) error {
 	return f.change(func(c *catalogue) { c.sources = slices.Concat(c.sources, sources) })
 }
 
+// Swap puts one tool in the place of another. Either may be nil, to add or to remove.
+func (f *Funnel) Swap(old, t *Tool) error {
+	return f.change(func(c *catalogue) {
+		c.fixed = slices.DeleteFunc(append(slices.Clone(c.fixed), t), func(other *Tool) bool { return other == old || other == nil })
+	})
+}
+
 // SetPlugins replaces the plugins' tools and hooks, which may be nil. Calls under way keep the old ones.
 func (f *Funnel) SetPlugins(tools []*Tool, hooks Hooks) error {
 	return f.change(func(c *catalogue) { c.plugins, c.hooks = tools, hooks })

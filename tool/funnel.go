@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -68,9 +69,30 @@ func (c *Call) Rewrite(named map[string]any) error {
 // An error opens with the tool's name, and its text holds no secret. A tool's panic becomes an error.
 // If ctx ends, Call returns at once with an error that wraps the cause.
 func (f *Funnel) Call(ctx context.Context, name string, positional []any, named map[string]any) (any, error) {
+	t, err := f.granted(ctx, name)
+	return f.call(ctx, name, t, err, positional, named)
+}
+
+// ErrBarred refuses one of the parent's own skills to a subagent.
+var ErrBarred = errors.New("this is not callable by subagents, even through a skill")
+
+// CallOwn is Call for a tool that the funnel does not list, and so can grant to no subagent.
+func (f *Funnel) CallOwn(ctx context.Context, t *Tool, positional []any, named map[string]any) (any, error) {
+	var err error
+	if ScopeOf(ctx).Subagent {
+		err = ErrBarred
+	}
+	return f.call(ctx, t.Name, t, err, positional, named)
+}
+
+// call goes on from the check of the grant, whose outcome is err.
+func (f *Funnel) call(ctx context.Context, name string, t *Tool, err error, positional []any, named map[string]any) (any, error) {
 	scope, start := ScopeOf(ctx), time.Now()
 	e := event.ToolCall{Run: scope.Run, Tool: name, Args: positional}
-	call, err := f.admit(ctx, scope, name, positional, named)
+	var call *Call
+	if err == nil {
+		call, err = admit(scope, t, positional, named)
+	}
 	if err == nil {
 		f.perform(ctx, scope, call)
 		e.Args, e.Result, err = call.Tool.inOrder(call.Args), call.Result, call.Err
@@ -94,7 +116,8 @@ type callError struct {
 func (e *callError) Error() string { return e.text }
 func (e *callError) Unwrap() error { return e.cause }
 
-func (f *Funnel) admit(ctx context.Context, scope Scope, name string, positional []any, named map[string]any) (*Call, error) {
+func (f *Funnel) granted(ctx context.Context, name string) (*Tool, error) {
+	scope := ScopeOf(ctx)
 	t, exists := f.Lookup(name)
 	var err error
 	if !exists && scope.Grant.Allows(name) {
@@ -107,6 +130,12 @@ func (f *Funnel) admit(ctx context.Context, scope Scope, name string, positional
 		return nil, fmt.Errorf("there is no such tool; %s", f.offer(scope.Grant))
 	case !scope.Grant.Allows(name):
 		return nil, fmt.Errorf("this tool is not granted; %s", f.offer(scope.Grant))
+	}
+	return t, nil
+}
+
+func admit(scope Scope, t *Tool, positional []any, named map[string]any) (*Call, error) {
+	switch {
 	case scope.ReadOnly && t.Effect == Write:
 		return nil, errors.New("this tool writes, so one whose effect is read cannot call it")
 	case scope.depth >= maxDepth:
@@ -118,11 +147,20 @@ func (f *Funnel) admit(ctx context.Context, scope Scope, name string, positional
 
 func (f *Funnel) perform(ctx context.Context, scope Scope, call *Call) {
 	scope.depth++
-	scope.ReadOnly = call.Tool.Effect == Read
+	scope.ReadOnly = scope.ReadOnly || call.Tool.Effect == Read
+	approve := scope.Approve
+	if call.Tool.Effect == Write {
+		scope.Approve = nil // one answer covers all that the tool does
+	}
 	ctx = WithScope(ctx, scope)
 	hooks := f.catalogue.Load().hooks
 	if hooks != nil {
 		if call.Err = hooks.BeforeTool(ctx, call); call.Err != nil {
+			return
+		}
+	}
+	if approve != nil && call.Tool.Effect == Write { // after the hooks, which may have changed the call
+		if call.Err = approve(ctx, Approval{[]string{call.Tool.Name}, f.describe(call)}); call.Err != nil {
 			return
 		}
 	}
@@ -131,6 +169,19 @@ func (f *Funnel) perform(ctx context.Context, scope Scope, call *Call) {
 	} else if hooks != nil && call.Err == nil {
 		call.Err = context.Cause(ctx) // a result that the hooks have not seen stays here
 	}
+}
+
+// describe writes a call out whole, for whoever must approve it.
+func (f *Funnel) describe(call *Call) string {
+	text := "(" + call.Tool.Name
+	for _, arg := range call.Tool.inOrder(call.Args) {
+		word, _ := EncodeJSON(arg, false) // it is plain data
+		text += " " + word
+	}
+	if f.events != nil {
+		text = f.events.Secrets.Redact(text)
+	}
+	return text + ")"
 }
 
 // offer tells a caller what it may use instead.
@@ -160,6 +211,9 @@ func (t *Tool) run(ctx context.Context, args Args) (any, error) {
 		return nil, err
 	}
 	timeout := cmp.Or(t.Timeout, DefaultTimeout)
+	if timeout < 0 {
+		timeout = math.MaxInt64
+	}
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
 

@@ -12,7 +12,19 @@ type Scope struct {
 	Workspace string // the folder that tools are confined to
 	Grant     Grant
 	ReadOnly  bool // set within a tool whose effect is read, so that it stays so
-	depth     int
+	Subagent  bool // a subagent is behind the call, so the parent's own skills are barred
+	// Approve, if set, is asked before a tool writes and before a subagent that can write starts.
+	Approve Approver
+	depth   int
+}
+
+// An Approver refuses with an error, which the model is shown. It may be called concurrently.
+type Approver func(context.Context, Approval) error
+
+// An Approval asks to let a model change something.
+type Approval struct {
+	Tools []string // those that write
+	Text  string   // the call or the launch in full, without secrets. A model wrote parts of it
 }
 
 type scopeKey struct{}

@@ -6,6 +6,7 @@ package tool
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 )
@@ -18,7 +19,7 @@ type Tool struct {
 	Params      []Param // required ones first
 	Effect      Effect
 	NoValue     bool          // it is called for its effect, and returns nothing that a model must see
-	Timeout     time.Duration // zero means DefaultTimeout
+	Timeout     time.Duration // zero means DefaultTimeout, and a negative one none
 	Shown       int           // if set, a model is shown only so many characters of a result, half from each end
 	Cooperative bool          // Run always returns soon after ctx ends, so it needs no goroutine of its own
 
@@ -29,9 +30,10 @@ type Tool struct {
 
 // A Param is a parameter of a tool.
 type Param struct {
-	Name     string
-	Type     Type
-	Optional bool
+	Name        string
+	Type        Type
+	Optional    bool
+	Description string // may be empty
 }
 
 // Type is the type of a parameter, under its JSON Schema name.
@@ -55,6 +57,7 @@ type Effect int
 const (
 	Write Effect = iota
 	Read
+	Indirect // it writes only through the tools that it calls, and those calls are checked
 )
 
 // None is a result that says the call has no value, where nil would be null.
@@ -105,6 +108,28 @@ func (e *OutputError) Error() string {
 		output = "...\n" + output
 	}
 	return strings.TrimSpace(e.Summary + "\n" + output)
+}
+
+// Schema returns the JSON Schema of the tool's arguments, as an object with one field for each.
+func (t *Tool) Schema() json.RawMessage {
+	type property struct {
+		Type        Type      `json:"type,omitempty"`
+		Description string    `json:"description,omitempty"`
+		Items       *struct{} `json:"items,omitempty"` // some servers refuse an array without it
+	}
+	properties, required := []string{}, []string{}
+	for _, p := range t.Params {
+		about := property{Type: p.Type, Description: p.Description}
+		if p.Type == List {
+			about.Items = &struct{}{}
+		}
+		name, _ := json.Marshal(p.Name) // strings always encode
+		text, _ := json.Marshal(about)
+		if properties = append(properties, string(name)+":"+string(text)); !p.Optional { // in order, which a map would lose
+			required = append(required, string(name))
+		}
+	}
+	return json.RawMessage(`{"type":"object","properties":{` + strings.Join(properties, ",") + `},"required":[` + strings.Join(required, ",") + `]}`)
 }
 
 // Signature shows how the tool is called, as in "(read-file path [start] [end])".

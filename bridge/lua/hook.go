@@ -76,7 +76,7 @@ func (h *hook) run(ctx context.Context, facts func(*state) *lua.LTable) (v verdi
 	}
 	// A hook acts for the operator, whoever made the call.
 	scope := tool.ScopeOf(ctx)
-	scope.Grant, scope.ReadOnly = tool.GrantAll(), false
+	scope.Grant, scope.ReadOnly, scope.Approve = tool.GrantAll(), false, nil
 	ctx, cancel := context.WithTimeoutCause(context.WithValue(tool.WithScope(ctx, scope), h, true), hookTimeout, errHookTimeout)
 	defer cancel()
 	err := h.plugin.use(ctx, func(s *state) error {

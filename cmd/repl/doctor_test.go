@@ -93,7 +93,7 @@ func TestDoctorPassesASoundSetupWithoutTokens(t *testing.T) {
 		"p/small.json": `{"extends": "worker", "model": "small", "max_tokens": 9}`,
 		"a.lua":        "",
 	}, "--config c.toml doctor --personas p --plugins a.lua --state s", 0,
-		`ok +config: .*c.toml`, `ok +persona researcher, verifier, worker: qwen3:8b at`, `ok +persona small`,
+		`ok +config: .*c.toml`, `ok +persona parent, researcher, verifier, worker: qwen3:8b at`, `ok +persona small`,
 		`note +persona small: .*did you mean "max_output_tokens"`,
 		`ok +sandbox`, `ok +plugin a:`, `ok +MCP server py: tools: [1-9]`, `ok +store: .*/s$`)
 	if lists, replies := c.lists.Load(), c.replies.Load(); lists != 1 || replies != 0 {
@@ -135,7 +135,7 @@ func TestDoctorGoesOnAfterABrokenConfig(t *testing.T) {
 		"web.hosts = ['a b/c']":  `hosts`,
 	} {
 		newClinic(t).doctor(t, map[string]string{"c.toml": settings}, "doctor --config c.toml --workspace absent", 1,
-			`FAULT +config: .*`+fault, `FAULT +config: workspace absent`, `ok +persona researcher`, `ok +store`)
+			`FAULT +config: .*`+fault, `FAULT +config: workspace absent`, `ok +persona parent, researcher`, `ok +store`)
 	}
 }
 

@@ -28,8 +28,10 @@ const (
 type invocation struct {
 	flags       errand.Flags
 	loads       []string
+	thread      string
 	expressions []string
 	script      []string // its path and its arguments
+	status      int      // set by the command that ran
 }
 
 const examples = `  export ERRAND_BASE_URL=http://localhost:11434/v1 ERRAND_MODEL=qwen3:8b
@@ -38,11 +40,11 @@ const examples = `  export ERRAND_BASE_URL=http://localhost:11434/v1 ERRAND_MODE
   errand -e '(delegate "What does notes.md say about the deadline?")'
   errand review.scm main.go        run a script, with an argument
   errand --load skills.scm         start the REPL with your own skills
+  errand agent                     chat with a parent model that delegates
   echo '(list-files)' | errand     evaluate piped input`
 
 // Main runs the command with args, on the process's standard streams, and returns its exit status.
 func Main(args []string) int {
-	status := 0
 	var inv invocation
 	var showVersion bool
 	cmd := &cobra.Command{
@@ -56,7 +58,7 @@ func Main(args []string) int {
 				return
 			}
 			inv.script = args
-			status = statusOf(inv.runOn)
+			inv.status = statusOf(inv.runOn)
 		},
 		ValidArgsFunction:     completeScript,
 		SilenceErrors:         true,
@@ -67,9 +69,9 @@ func Main(args []string) int {
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows a script is the script's
 	flags.StringArrayVarP(&inv.expressions, "eval", "e", nil, "evaluate `EXPR` and print its value")
-	flags.StringArrayVar(&inv.loads, "load", nil, "load `FILE` first; may be repeated")
 	flags.BoolVar(&showVersion, "version", false, "print the version")
 	inv.addSettings(cmd)
+	inv.addSession(cmd)
 
 	doctorCmd := &cobra.Command{
 		Use:               "doctor",
@@ -77,7 +79,7 @@ func Main(args []string) int {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Run: func(*cobra.Command, []string) {
-			status = statusOfTask(func(ctx context.Context, out *console) error { return doctor(ctx, inv.flags, out) })
+			inv.status = statusOfTask(func(ctx context.Context, out *console) error { return doctor(ctx, inv.flags, out) })
 		},
 	}
 	inv.addSettings(doctorCmd)
@@ -85,18 +87,18 @@ func Main(args []string) int {
 		Use:   "test [PATH...]",
 		Short: "Run the *_test.lua and *_test.scm files at PATH (default: the working directory)",
 		Run: func(_ *cobra.Command, paths []string) {
-			status = statusOfTask(func(ctx context.Context, out *console) error { return tester.Run(ctx, paths, inv.flags.Plugins, out) })
+			inv.status = statusOfTask(func(ctx context.Context, out *console) error { return tester.Run(ctx, paths, inv.flags.Plugins, out) })
 		},
 	}
 	inv.addPlugins(testCmd) // a test takes nothing else of the user's
-	cmd.AddCommand(doctorCmd, testCmd, completionCommand())
+	cmd.AddCommand(inv.agentCommand(), inv.runsCommand(), doctorCmd, testCmd, completionCommand())
 
 	cmd.SetArgs(args)
 	if failed, err := cmd.ExecuteC(); err != nil {
 		fmt.Fprintf(os.Stderr, "errand: %v\nRun %s --help for usage.\n", err, failed.CommandPath())
 		return exitUsage
 	}
-	return status
+	return inv.status
 }
 
 // addSettings gives cmd the flags of a command that starts the user's host.
@@ -105,11 +107,17 @@ func (inv *invocation) addSettings(cmd *cobra.Command) {
 	flags.StringVar(&inv.flags.Personas, "personas", "", "look for personas in `DIR` first")
 	flags.StringVar(&inv.flags.Workspace, "workspace", "", "confine tools to `DIR` (default: the working directory)")
 	flags.StringVar(&inv.flags.Config, "config", "", "read settings from `FILE`")
-	flags.StringVar(&inv.flags.State, "state", "", "keep the history and what plugins store in `DIR`")
+	flags.StringVar(&inv.flags.State, "state", "", "keep the ledger, memories and history in `DIR`")
 	for _, name := range []string{"personas", "workspace", "state"} {
 		_ = cmd.MarkFlagDirname(name) // it fails only for a flag that does not exist
 	}
 	inv.addPlugins(cmd)
+}
+
+// addSession gives cmd the flags of a command that runs skills.
+func (inv *invocation) addSession(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&inv.loads, "load", nil, "load the skills at `PATH`, a file or a folder; may be repeated")
+	cmd.Flags().StringVar(&inv.thread, "thread", "", "share the budget of the thread `NAME`")
 }
 
 func (inv *invocation) addPlugins(cmd *cobra.Command) {
@@ -136,7 +144,7 @@ func (inv *invocation) checkArguments(root *cobra.Command, args []string) error 
 // statusOfTask is statusOf for work that Ctrl-C cancels.
 func statusOfTask(work func(context.Context, *console) error) int {
 	return statusOf(func(console *console) error {
-		return interruptible(func(ctx context.Context) error { return work(ctx, console) })
+		return interruptible(context.Background(), func(ctx context.Context) error { return work(ctx, console) })
 	})
 }
 

@@ -11,17 +11,17 @@ import (
 	"github.com/errand/errand/internal/cli/internal/screen"
 )
 
-// A slashCommand is an order to the REPL itself.
-type slashCommand struct {
+// A slashCommand is an order to the REPL or the chat itself.
+type slashCommand[T any] struct {
 	name     string
 	argument string // as help shows it; empty if it takes none
 	text     string
-	run      func(r *repl, argument string) error
+	run      func(to T, argument string) error
 }
 
 // commands is the table that dispatch, completion and help all come from.
-func commands() []slashCommand {
-	return []slashCommand{
+func commands() []slashCommand[*repl] {
+	return []slashCommand[*repl]{
 		{"/help", "[NAME]", "Show the commands and keys, or how NAME is used.", (*repl).help},
 		{"/reload", "", "Read the plugins again.", (*repl).reload},
 		{"/trace", "", "Show the exact prompts and replies of the last run.", (*repl).showTrace},
@@ -38,7 +38,7 @@ Ctrl-D        Leave.
 $1, $2 ... hold the results.
 (help), (doc 'name) and (apropos "text") cover Scheme, skills and tools.`
 
-func (c slashCommand) usage() string { return strings.TrimSpace(c.name + " " + c.argument) }
+func (c slashCommand[T]) usage() string { return strings.TrimSpace(c.name + " " + c.argument) }
 
 // isCommand tells /help from Scheme, where / divides.
 func isCommand(entry string) bool {
@@ -47,17 +47,27 @@ func isCommand(entry string) bool {
 	return slash && unicode.IsLetter(first)
 }
 
-func (r *repl) command(words []string) error {
-	for _, c := range commands() {
-		if c.name != words[0] {
+func obeyCommand[T any](to T, commands []slashCommand[T], entry string) error {
+	words := strings.Fields(entry)
+	var names []string
+	for _, c := range commands {
+		if names = append(names, c.name); c.name != words[0] {
 			continue
 		}
 		if len(words) > len(strings.Fields(c.usage())) {
 			return fmt.Errorf("usage: %s", c.usage())
 		}
-		return c.run(r, strings.Join(words[1:], " "))
+		return c.run(to, strings.Join(words[1:], " "))
 	}
-	return fmt.Errorf("%s is not a command; there are %s", words[0], strings.Join(r.completer.Commands, ", "))
+	return fmt.Errorf("%s is not a command; there are %s", words[0], strings.Join(names, ", "))
+}
+
+func commandsHelp[T any](commands []slashCommand[T]) string {
+	var b strings.Builder
+	for _, c := range commands {
+		fmt.Fprintf(&b, "%-13s %s\n", c.usage(), c.text)
+	}
+	return b.String()
 }
 
 func (r *repl) help(name string) error {
@@ -69,15 +79,12 @@ func (r *repl) help(name string) error {
 		r.console.printLine(screen.Visible(doc.Usage + "\n  " + doc.Text))
 		return nil
 	}
-	for _, c := range commands() {
-		r.console.printLine(fmt.Sprintf("%-13s %s", c.usage(), c.text))
-	}
-	r.console.printLine(keysHelp)
+	r.console.printLine(commandsHelp(commands()) + keysHelp)
 	return nil
 }
 
 func (r *repl) reload(string) error {
-	return interruptible(func(ctx context.Context) error {
+	return r.interruptible(func(ctx context.Context) error {
 		if err := r.host.Reload(ctx); err != nil {
 			return fmt.Errorf("%w\nThe plugins stay as they were", err)
 		}

@@ -26,7 +26,7 @@ func TestOutputArrivingMidLine(t *testing.T) {
 		}
 		defer host.Close()
 		go func() { _, _ = io.Copy(console, os.NewFile(3, "background")) }()
-		if err := (session{host, console}).interact(errand.Options{}, &input{console: console}, newWatcher(console)); err != nil {
+		if err := (session{host: host, console: console, ctx: t.Context()}).interact(&input{console: console}, newWatcher(console)); err != nil {
 			t.Fatal(err)
 		}
 		return

@@ -24,7 +24,11 @@ type progress struct {
 func (p progress) show(e event.Event) {
 	switch e := e.(type) {
 	case event.RunStarted:
-		p.line("%s on %s", e.Persona, e.Model)
+		if !e.Parent {
+			p.line("%s on %s", e.Persona, e.Model)
+		}
+	case event.Escalation:
+		p.line("escalation to %s %s: %s", e.Persona, verdict(e.Allowed), e.Rule)
 	case event.TurnStarted:
 		p.line("turn %d of %d", e.Turn, e.MaxTurns)
 	case event.Retry:

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/errand/errand"
-	"github.com/errand/errand/event"
 	"github.com/errand/errand/internal/cli/internal/complete"
 	"github.com/errand/errand/internal/cli/internal/editor"
 	"github.com/errand/errand/internal/cli/internal/screen"
@@ -29,32 +28,14 @@ type repl struct {
 	editor    editor.Editor
 	history   editor.History // empty if none is kept
 	completer complete.Completer
-	palette   screen.Palette // of standard error
-	lastTab   string         // the text before the cursor when Tab last showed something
-	results   int            // how many have been named
-}
-
-// A watcher follows the runs of a REPL, from before its host exists.
-type watcher struct {
-	trace  *trace
-	status *status
-}
-
-func newWatcher(console *console) *watcher { return &watcher{newTrace(), newStatus(console)} }
-
-func (w *watcher) see(e event.Event) {
-	w.trace.record(e)
-	if screen.Capable(os.Stderr) {
-		w.status.show(e)
-	} else if isTerminal(os.Stderr) {
-		w.status.progress.show(e)
-	}
+	lastTab   string // the text before the cursor when Tab last showed something
+	results   int    // how many have been named
 }
 
 // interact reads, evaluates and prints until Ctrl-D or (exit).
-func (s session) interact(options errand.Options, stdin *input, watcher *watcher) (err error) {
-	r := &repl{session: s, watcher: watcher, palette: screen.PaletteOf(os.Stderr)}
-	r.completer = complete.Completer{Host: s.host, Workspace: options.Workspace}
+func (s session) interact(stdin *input, watcher *watcher) (err error) {
+	r := &repl{session: s, watcher: watcher}
+	r.completer = complete.Completer{Host: s.host, Workspace: s.options.Workspace}
 	for _, c := range commands() {
 		r.completer.Commands = append(r.completer.Commands, c.name)
 		s.host.Document(errand.Doc{Name: c.name, Kind: "command", Usage: c.usage(), Text: c.text})
@@ -65,7 +46,7 @@ func (s session) interact(options errand.Options, stdin *input, watcher *watcher
 	defer r.editor.Close()
 	stdin.editor = r.editor
 	r.note(`Try (delegate "your goal"), or /help. Tab completes, Ctrl-C cancels, Ctrl-D leaves.`)
-	r.loadHistory(options.StateDir)
+	r.loadHistory(s.options.StateDir)
 	for {
 		entry, err := r.read()
 		switch {
@@ -116,7 +97,7 @@ func (r *repl) read() (string, error) {
 
 func (r *repl) obey(entry string) error {
 	if isCommand(entry) {
-		return r.command(strings.Fields(entry))
+		return obeyCommand(r, commands(), entry)
 	}
 	forms, err := interp.Read("repl", entry)
 	if err != nil {
@@ -173,14 +154,6 @@ func (r *repl) complete(earlier, before string) string {
 		r.note(screen.Visible(c.Usage))
 	}
 	return ""
-}
-
-func (r *repl) note(text string) { r.console.say(r.palette.Paint(screen.Dim, text)) }
-
-// complain shows an error, which may quote a file or a model.
-func (r *repl) complain(err error) {
-	message, details, _ := strings.Cut(screen.Visible(describe(err)), "\n")
-	r.console.say(r.palette.Paint(screen.Red, message) + "\n" + details)
 }
 
 func (r *repl) loadHistory(stateDir string) {

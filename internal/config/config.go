@@ -38,6 +38,7 @@ type Config struct {
 	PersonaDir     string // the persona folder that the operator named, or empty
 	Workspace      string
 	UserPluginDir  string // the plugins in UserDir; empty likewise
+	UserSkillDir   string // the skill files in UserDir; empty likewise
 	StateDir       string // empty likewise
 
 	Endpoint Endpoint
@@ -45,6 +46,11 @@ type Config struct {
 	MaxTurns       int
 	MaxDigestChars int
 	Timeout        time.Duration // of one dispatch
+
+	Agent   Agent
+	Memory  Memory
+	Ceiling int      // tokens of a thread; zero means the default
+	Skills  []string // the files and folders that the operator named
 
 	MaxFileBytes int64    // zero means the file tools' default
 	AllowSecrets []string // patterns of secret files that tools may read
@@ -97,6 +103,7 @@ func Load(flags Flags) (Config, error) {
 		c.UserDir = filepath.Join(dir, "errand")
 		c.UserPersonaDir = filepath.Join(c.UserDir, "personas-subagent")
 		c.UserPluginDir = filepath.Join(c.UserDir, "plugins")
+		c.UserSkillDir = filepath.Join(c.UserDir, "skills")
 		c.File = filepath.Join(c.UserDir, "config.toml")
 	}
 	c.File, c.StateDir = cmp.Or(flags.Config, c.File), cmp.Or(flags.State, userStateDir())

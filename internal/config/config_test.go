@@ -78,7 +78,7 @@ func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	cwd, _ := os.Getwd()
 	t.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state"))
 	want := config.Config{
-		UserPluginDir: filepath.Join(dir, "plugins"), StateDir: filepath.Join(dir, "state", "errand"),
+		UserPluginDir: filepath.Join(dir, "plugins"), UserSkillDir: filepath.Join(dir, "skills"), StateDir: filepath.Join(dir, "state", "errand"),
 		File: filepath.Join(dir, "config.toml"), UserDir: dir, UserPersonaDir: filepath.Join(dir, "personas-subagent"),
 		Workspace: cwd, MaxTurns: 8, MaxDigestChars: 2000, Timeout: 600 * time.Second,
 	}

@@ -30,7 +30,13 @@ type file struct {
 	} `toml:"files"`
 	Load struct {
 		Plugins []string `toml:"plugins"`
+		Skills  []string `toml:"skills"`
 	} `toml:"load"`
+	Budget struct {
+		MaxTokens *int `toml:"max_tokens"`
+	} `toml:"budget"`
+	Agent   Agent                     `toml:"agent"`
+	Memory  Memory                    `toml:"memory"`
 	Shell   Shell                     `toml:"shell"`
 	Web     Web                       `toml:"web"`
 	Plugins map[string]map[string]any `toml:"plugins"`
@@ -92,6 +98,7 @@ func (c *Config) apply(f *file) error {
 		{"subagent.max_turns", f.Subagent.MaxTurns, func(n int) { c.MaxTurns = n }},
 		{"subagent.max_digest_chars", f.Subagent.MaxDigestChars, func(n int) { c.MaxDigestChars = n }},
 		{"subagent.timeout_seconds", f.Subagent.TimeoutSeconds, func(n int) { c.Timeout = time.Duration(n) * time.Second }},
+		{"budget.max_tokens", f.Budget.MaxTokens, func(n int) { c.Ceiling = n }},
 		{"files.max_bytes", f.Files.MaxBytes, func(n int) { c.MaxFileBytes = int64(n) }},
 	} {
 		if count.value == nil {
@@ -110,8 +117,11 @@ func (c *Config) apply(f *file) error {
 	if name := f.Endpoint.APIKeyEnv; name != "" && !IsVariableName(name) {
 		return errors.New("endpoint.api_key_env must be the name of an environment variable, never the key itself")
 	}
-	c.Endpoint, c.AllowSecrets = f.Endpoint, f.Files.AllowSecrets
-	var err error
+	c.Endpoint, c.AllowSecrets, c.Agent, c.Memory = f.Endpoint, f.Files.AllowSecrets, f.Agent, f.Memory
+	err := f.Agent.Validate()
+	if err != nil {
+		return err
+	}
 	if c.PersonaDir, err = c.locate(f.Subagent.PersonaDir); err != nil {
 		return err
 	}
@@ -122,16 +132,18 @@ func (c *Config) applyTools(f *file) (err error) {
 	if err := cmp.Or(f.Shell.resolve(c), f.Web.resolve(c)); err != nil {
 		return err
 	}
-	c.Shell, c.Web, c.MCP, c.Plugins = f.Shell, f.Web, f.MCP, f.Load.Plugins
+	c.Shell, c.Web, c.MCP, c.Plugins, c.Skills = f.Shell, f.Web, f.MCP, f.Load.Plugins, f.Load.Skills
 	for name, server := range c.MCP {
 		if err := server.resolve(c); err != nil {
 			return fmt.Errorf("mcp.%s: %w", name, err)
 		}
 		c.MCP[name] = server
 	}
-	for i, path := range c.Plugins {
-		if c.Plugins[i], err = c.locate(path); err != nil {
-			return err
+	for _, paths := range [][]string{c.Plugins, c.Skills} {
+		for i, path := range paths {
+			if paths[i], err = c.locate(path); err != nil {
+				return err
+			}
 		}
 	}
 	for name, table := range f.Plugins {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"io"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -10,6 +11,11 @@ import (
 // Text decodes a file that a person saved: UTF-8, or UTF-16 with a byte order mark, with either
 // kind of line end. Bytes that are not valid become U+FFFD.
 func Text(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces, and never fails
+	text, _, _ := transform.Bytes(decoder(), data) // it replaces, and never fails
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
+
+// Decoded reads the encodings that [Text] does.
+func Decoded(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }

@@ -22,7 +22,7 @@ var floors = [][]string{
 	{"event", "internal/config", "internal/store", "internal/netguard"},
 	{"interp", "tool"},
 	{"loop/reply", "loop/model", "loop/persona", "tool/files", "tool/shell", "tool/web", "bridge/lua", "bridge/mcp"},
-	{"loop"},
+	{"loop", "loop/budget", "loop/memory"},
 	{"loop/run"},
 	{"loop/agent", "loop/swarm"},
 	{"skills"},

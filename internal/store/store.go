@@ -39,6 +39,15 @@ type Store struct {
 // New returns the store in a folder. With no folder, it lasts only until Close.
 func New(dir string) *Store { return &Store{dir: dir} }
 
+// Lasting reports whether the store has a file.
+func (s *Store) Lasting() bool { return s.dir != "" }
+
+// Check opens the store, and reports why it cannot be used.
+func (s *Store) Check(ctx context.Context) error {
+	_, err := s.open(ctx)
+	return err
+}
+
 // Close closes the file, if it was opened.
 func (s *Store) Close() error {
 	s.writer.idle.Wait()

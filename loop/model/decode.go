@@ -67,7 +67,8 @@ func (a *answer) decode(req Request) (Reply, *complaint) {
 		return Reply{}, a.complaint()
 	}
 	reply.Truncated = choice.FinishReason == "length" || choice.FinishReason == "max_tokens"
-	reply.Usage = c.usage(req.Messages, reply)
+	reply.Usage = event.Usage{Input: c.Usage.Input, Cached: max(c.Usage.Details.Cached, c.Timings.Cached), Output: c.Usage.Output}
+	reply.Usage = wholeUsage(req, reply)
 	return reply, nil
 }
 
@@ -117,28 +118,3 @@ func (f *function) toolCall() ToolCall {
 	return ToolCall{Name: f.Name, Arguments: cmp.Or(arguments, "{}")}
 }
 
-// usage returns the tokens that the server reported, and estimates what it left out.
-func (c *completion) usage(prompt []event.Message, reply Reply) event.Usage {
-	u := event.Usage{Input: c.Usage.Input, Output: c.Usage.Output}
-	if u.Input <= 0 {
-		u.Input, u.Estimated = 0, true
-		for _, m := range prompt {
-			u.Input += EstimateTokens(m.Content) + tokensPerMessage
-		}
-	}
-	if u.Output <= 0 {
-		u.Output = EstimateTokens(reply.Content) + EstimateTokens(reply.Reasoning)
-		for _, call := range reply.ToolCalls {
-			u.Output += EstimateTokens(call.Name) + EstimateTokens(call.Arguments)
-		}
-		u.Estimated = u.Estimated || u.Output > 0
-	}
-	u.Cached = min(max(c.Usage.Details.Cached, c.Timings.Cached, 0), u.Input)
-	return u
-}
-
-// tokensPerMessage is about what a chat template adds around each message.
-const tokensPerMessage = 4
-
-// EstimateTokens guesses how many tokens text takes, at four bytes each.
-func EstimateTokens(text string) int { return (len(text) + 3) / 4 }

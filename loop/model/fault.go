@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -24,12 +25,20 @@ type OverflowError struct {
 	text   string
 }
 
-func (e *OverflowError) Error() string { return e.text }
+func (e *OverflowError) Error() string {
+	return cmp.Or(e.text, "the prompt does not fit the model's context")
+}
+
+// An UnreachableError reports an endpoint that gave no answer, or only failures that may pass.
+type UnreachableError struct{ text string }
+
+func (e *UnreachableError) Error() string { return e.text }
 
 // A fault is a failed attempt: what went wrong, and what to do about it.
 type fault struct {
 	cause, cure string
 	retry       bool
+	unanswered  bool
 	immediate   bool          // the request has been changed, so the retry need not wait
 	wait        time.Duration // what the server asked for, or zero
 	overflow    *OverflowError
@@ -48,6 +57,9 @@ func (f *fault) final(attempts int) error {
 		f.overflow.text = text
 		return f.overflow
 	}
+	if f.unanswered || f.retry && !f.immediate {
+		return &UnreachableError{text}
+	}
 	return errors.New(text)
 }
 
@@ -59,7 +71,7 @@ func transportFault(e Endpoint, err error) *fault {
 	if sent {
 		err = request.Err
 	}
-	f := &fault{cause: fmt.Sprintf("the request to %s failed: %s", e.address(), e.quote(err.Error()))}
+	f := &fault{unanswered: true, cause: fmt.Sprintf("the request to %s failed: %s", e.address(), e.quote(err.Error()))}
 	dns, _ := errors.AsType[*net.DNSError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)

@@ -149,7 +149,7 @@ func TestCancellingEndsARequestOrAWait(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	defer hung.Close()
-	if _, err := model.NewClient(nil, nil).Complete(inRequest, (&server{Server: hung}).request()); !errors.Is(err, stopped) {
+	if _, err := model.NewClient(model.Options{}).Complete(inRequest, (&server{Server: hung}).request()); !errors.Is(err, stopped) {
 		t.Errorf("in a request: got %v", err)
 	}
 
@@ -157,7 +157,7 @@ func TestCancellingEndsARequestOrAWait(t *testing.T) {
 	var events event.Stream
 	events.Subscribe(func(event.Event) { cancelWait(stopped) })
 	s := serve(t, answer{status: 429, header: map[string]string{"Retry-After": "500"}})
-	if _, err := model.NewClient(&events, nil).Complete(inWait, s.request()); !errors.Is(err, stopped) {
+	if _, err := model.NewClient(model.Options{Events: &events}).Complete(inWait, s.request()); !errors.Is(err, stopped) {
 		t.Errorf("in a wait: got %v", err)
 	}
 }

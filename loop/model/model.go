@@ -51,18 +51,44 @@ type ToolCall struct {
 	Arguments string // JSON text as the model wrote it, which may be malformed
 }
 
+// A Completer answers requests. It must be safe for concurrent use.
+type Completer interface {
+	Complete(context.Context, Request) (Reply, error)
+}
+
+// CompleterFunc makes a [Completer] of a function.
+type CompleterFunc func(context.Context, Request) (Reply, error)
+
+// Complete calls f.
+func (f CompleterFunc) Complete(ctx context.Context, req Request) (Reply, error) { return f(ctx, req) }
+
+// Options configure a [Client]. Any may be nil.
+type Options struct {
+	Events  *event.Stream // is told of retries
+	HTTP    *http.Client
+	Limiter *Limiter
+	// Own answers every request in place of its endpoint, and does its own retrying.
+	Own Completer
+}
+
 // A Client sends requests to any number of endpoints. It keeps their connections and remembers
 // their dialects, so a host needs only one. It is safe for concurrent use.
 type Client struct {
 	http     *http.Client
 	events   *event.Stream
+	limiter  *Limiter
+	own      Completer
 	dialects sync.Map // Endpoint without its key → dialect
 }
 
-// NewClient returns a client that publishes its retries to events. Both arguments may be nil.
-func NewClient(events *event.Stream, transport http.RoundTripper) *Client {
-	if transport == nil {
-		transport = &http.Transport{
+// NewClient returns a client.
+func NewClient(o Options) *Client {
+	var client http.Client
+	if o.HTTP != nil {
+		client = *o.HTTP
+	}
+	if client.Transport == nil {
+		client.Transport = &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 10 * time.Second,
@@ -71,11 +97,9 @@ func NewClient(events *event.Stream, transport http.RoundTripper) *Client {
 			IdleConnTimeout:     90 * time.Second,
 		}
 	}
-	return &Client{events: events, http: &http.Client{
-		// A redirect would take the key and the prompt to an address that nobody approved.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport:     transport,
-	}}
+	// A redirect would take the key and the prompt to an address that nobody approved.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{http: &client, events: o.Events, limiter: o.Limiter, own: o.Own}
 }
 
 // Close drops the idle connections.
@@ -87,6 +111,9 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // If ctx ends, the error is its cause. A prompt that is too long gives an [*OverflowError]. Every
 // other error is one line with the cause and the cure, and none holds the key.
 func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
+	if c.own != nil {
+		return c.completeOwn(ctx, req)
+	}
 	attempts := 0
 	pace := newPacer()
 	known := c.dialectOf(req.Endpoint)
@@ -116,8 +143,22 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	return Reply{}, f.final(attempts)
 }
 
+func (c *Client) completeOwn(ctx context.Context, req Request) (Reply, error) {
+	if err := c.limiter.enter(ctx); err != nil {
+		return Reply{}, err
+	}
+	defer c.limiter.leave()
+	reply, err := c.own.Complete(ctx, req)
+	reply.Usage = wholeUsage(req, reply)
+	return reply, err
+}
+
 // attempt sends the request once, and changes d if the server refuses one of its fields.
 func (c *Client) attempt(ctx context.Context, req Request, d *dialect) (Reply, *fault) {
+	if err := c.limiter.enter(ctx); err != nil {
+		return Reply{}, transportFault(req.Endpoint, err)
+	}
+	defer c.limiter.leave()
 	answer, err := c.send(ctx, req, *d)
 	if err != nil {
 		return Reply{}, transportFault(req.Endpoint, err)

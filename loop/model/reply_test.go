@@ -81,7 +81,7 @@ func TestConnectionsAndDialectsAreKept(t *testing.T) {
 		answer{status: 400, body: `{"error":{"message":"'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`},
 		answer{status: 400, body: `{"error":{"message":"Only the default (1) value is supported.","param":"temperature"}}`},
 		fine)
-	client := model.NewClient(nil, nil)
+	client := model.NewClient(model.Options{})
 	defer client.Close()
 	other := s.request()
 	other.Endpoint.Model = "other"

@@ -103,7 +103,7 @@ func (s *server) complete(t *testing.T, req model.Request, deadline time.Duratio
 		ctx, cancel := context.WithTimeout(t.Context(), deadline)
 		defer cancel()
 		start := time.Now()
-		o.reply, o.err = model.NewClient(&events, nil).Complete(ctx, req)
+		o.reply, o.err = model.NewClient(model.Options{Events: &events}).Complete(ctx, req)
 		o.waited = time.Since(start)
 	})
 	return o

@@ -145,7 +145,9 @@ func TestFoundClaudeCodeFilesAreDistrusted(t *testing.T) {
 	})
 	refuses(t, l, "k", "persona config 'k.md' comes from the working directory", "may reach only loopback")
 	refuses(t, l, "link", "persona config 'link.md' comes from the working directory", "inside its folder")
-	refuses(t, l, "worker", "persona config 'mine.md' in "+l.WorkDir, "never replaces")
+	if p := load(t, l, "worker"); !strings.HasPrefix(p.Prompt, "You are a worker") {
+		t.Errorf("a found file replaced the shipped persona: %+v", p)
+	}
 	refuses(t, l, "index", "persona config 'index.json' not found")
 	p := load(t, l, "deep")
 	if _, err := p.DefaultTools(writes); err == nil || p.APIKey != "" {

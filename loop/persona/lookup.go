@@ -86,7 +86,7 @@ func absent(err error) bool {
 // other contents. Its owner expects that one, so running either without a word would be wrong.
 func checkRivals(s *spec, folders []*folder) error {
 	for _, f := range folders {
-		if !f.found() {
+		if !f.found() || f.isClaude() { // that one was written for another program, and claims nothing here
 			continue
 		}
 		rival, err := f.spec(s.key)

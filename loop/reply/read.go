@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 	"unicode"
@@ -46,6 +47,13 @@ func (r *reader) form(depth int, argument bool) (Form, error) {
 	if quote, ok := r.openQuote(argument); ok {
 		r.endsWhole = true
 		return r.string(quote)
+	}
+	if argument && strings.IndexByte("{[", r.src[r.pos]) >= 0 { // JSON, which is no call, stands for its text
+		var value json.RawMessage
+		if json.NewDecoder(strings.NewReader(r.rest())).Decode(&value) == nil {
+			r.pos, r.endsWhole = r.pos+len(value), true
+			return text(string(value)), nil
+		}
 	}
 	r.endsWhole = false
 	if open := opener.find(r.rest()); open != "" {

@@ -55,7 +55,7 @@ func (s Scope) callable(name string) bool { return s.lookup(name) != nil }
 
 func (s Scope) writes(name string) bool {
 	t := s.lookup(name)
-	return t != nil && t.Effect == tool.Write
+	return t != nil && t.Effect != tool.Read
 }
 
 var separators = strings.NewReplacer("-", "", "_", "")

@@ -20,30 +20,25 @@ type Hooks interface {
 	AfterRun(ctx context.Context, task Task, end event.RunEnded) (digest string, _ error)
 }
 
-func taskOf(job loop.Job) Task {
-	task := Task{Goal: job.Goal, Tools: []string{}, Persona: job.Persona.Key, Turns: job.MaxTurns, Workspace: job.Workspace}
-	for _, t := range job.Tools {
-		task.Tools = append(task.Tools, t.Name)
+// review lets the hooks deny or change a plan. A changed one is checked like any other.
+func (r *Runner) review(ctx context.Context, p plan) (plan, error) {
+	task, err := r.Hooks.BeforeRun(ctx, p.task)
+	if err != nil {
+		return p, classify(ctx, err, Denied)
 	}
-	return task
-}
-
-// review lets the hooks deny or change a job. A changed one is checked like any other.
-func (r *Runner) review(ctx context.Context, job loop.Job) (loop.Job, error) {
-	task, err := r.Hooks.BeforeRun(ctx, taskOf(job))
-	if err != nil || reflect.DeepEqual(task, taskOf(job)) {
-		return job, err
+	if was := p.task; task.Goal == was.Goal && task.Persona == was.Persona && task.Turns == was.Turns && reflect.DeepEqual(task.Tools, was.Tools) {
+		return p, nil
 	}
-	if job, err = r.prepare(ctx, job.Run, task); err != nil {
+	if p, err = r.prepare(ctx, p.job.Run, task); err != nil {
 		err = fmt.Errorf("%w, after a pre_delegate hook changed the task", err)
 	}
-	return job, err
+	return p, err
 }
 
 // conclude lets the hooks see the end of a run, even a cancelled one, and change its digest.
 // Whether a digest is an answer stays as the runtime settled it.
-func (r *Runner) conclude(ctx context.Context, job loop.Job, result Result, elapsed time.Duration) Result {
-	digest, err := r.Hooks.AfterRun(context.WithoutCancel(ctx), taskOf(job), result.event(elapsed))
+func (r *Runner) conclude(ctx context.Context, task Task, result Result, elapsed time.Duration) Result {
+	digest, err := r.Hooks.AfterRun(context.WithoutCancel(ctx), task, result.event(elapsed))
 	if digest == result.Digest {
 		return result
 	}
@@ -51,13 +46,17 @@ func (r *Runner) conclude(ctx context.Context, job loop.Job, result Result, elap
 	if err == nil && strings.HasPrefix(line, loop.FailureOpening) != (result.Err != nil) {
 		err = errors.New("a post_delegate hook changed whether the digest starts with " + loop.FailureOpening)
 	}
+	var answer loop.Answer // the hook's text replaces the whole value too
+	if err == nil && result.Err == nil {
+		if answer, err = task.Returns.Settle(ctx, digest); err != nil {
+			err = Fail(InvalidResult, fmt.Errorf("a post_delegate hook changed the answer to one that is not valid: %w", err))
+		}
+	}
 	if err != nil { // the hook may have been meant to hide something, so nothing is shown
-		failed := r.settle(loop.Outcome{Err: err, Turns: result.Turns, Usage: result.Usage}, event.StatusError)
+		failed := r.settle(loop.Outcome{Err: Fail(Denied, err), Turns: result.Turns, Usage: result.Usage})
 		failed.Run = result.Run
 		return failed
 	}
-	if result.Digest = line; result.Err == nil {
-		result.Value = digest
-	}
+	result.Digest, result.Value, result.datum = line, answer.Value, answer.Datum
 	return result
 }

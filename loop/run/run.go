@@ -1,85 +1,134 @@
-// Package run gives a dispatch its life: it checks the task, runs the loop
-// under a deadline, and settles the result once.
+// Package run gives a dispatch its life: it checks the task, gets leave for it, runs
+// the loop under a deadline and a budget, and settles the result once.
 package run
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/loop"
+	"github.com/errand/errand/loop/budget"
+	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/tool"
 )
 
-// DefaultTurns is the turns of a task that states none.
-const DefaultTurns = 8
-
-// A Task is a goal for a subagent.
-type Task struct {
-	Goal      string
-	Tools     []string // nil means the persona's default, and an empty slice none
-	Persona   string   // empty means "researcher"
-	Turns     int      // zero means 8; clamped to the host's limit
-	Workspace string   // empty means the host's
-}
-
-// A Result is how a task ended.
-type Result struct {
-	Run    string // the id that the run's events carry
-	Status event.Status
-	Digest string // one line: the answer, or "(subagent…)" with the cause
-	Value  any    // the whole answer as plain Go data, if Status is ok
-	Err    error  // nil if Status is ok
-	Turns  int
-	Usage  event.Usage
-}
-
 // A Runner carries out tasks. Every field must be set. It is safe for concurrent use.
 type Runner struct {
 	Loop           *loop.Loop
+	Client         *model.Client
+	Ledger         *budget.Ledger
 	Personas       *persona.Library
 	Workspace      string
 	MaxTurns       int
 	MaxDigestChars int
 	Timeout        time.Duration
 	Hooks          Hooks
+	Policy         Policy
+}
+
+// A Caller is who starts runs. It travels in the context, beside the [tool.Scope].
+type Caller struct {
+	Thread  *budget.Thread
+	IsModel bool
+	OnEvent func(event.Event) // may be nil
+}
+
+// WithCaller returns a context whose runs on r are c's.
+func (r *Runner) WithCaller(ctx context.Context, c Caller) context.Context {
+	return context.WithValue(ctx, r, c)
+}
+
+// CallerOf returns the caller of ctx, whose Thread is nil if it has none on r.
+func (r *Runner) CallerOf(ctx context.Context) Caller {
+	c, _ := ctx.Value(r).(Caller)
+	return c
 }
 
 // Do carries out task. Whatever goes wrong is in the result.
 func (r *Runner) Do(ctx context.Context, task Task) Result {
-	start := time.Now()
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
-	defer cancel()
-	job, err := r.prepare(ctx, uuid.NewString(), task)
-	ctx = tool.WithScope(ctx, tool.Scope{Run: job.Run, Workspace: job.Workspace})
-	if err == nil {
-		job, err = r.review(ctx, job)
+	id, caller := uuid.NewString(), r.CallerOf(ctx)
+	if task.Thread != "" && !caller.IsModel || caller.Thread == nil {
+		caller.Thread = r.Ledger.Thread(task.Thread)
+		ctx = r.WithCaller(ctx, caller)
 	}
+	defer r.follow(id, caller)()
+	task.Workspace = cmp.Or(task.Workspace, tool.ScopeOf(ctx).Workspace, r.Workspace)
+	p, err := r.admit(ctx, id, task)
 	if err != nil {
-		return r.settle(loop.Outcome{Err: err}, statusOf(ctx, err))
+		return r.Refuse(err)
 	}
-	outcome := r.work(ctx, job)
-	result := r.settle(outcome, statusOf(ctx, outcome.Err))
-	result.Run = job.Run
-	result = r.conclude(ctx, job, result, time.Since(start))
+
+	start := time.Now() // the wait for an approval does not count
+	ctx, cancel := r.bound(ctx, id, p.task)
+	defer cancel()
+	p.job.Model = r.Metered(caller.Thread, p.job.Persona)
+	started := event.RunStarted{
+		Run: id, Thread: caller.Thread.ID(), Goal: p.job.Goal, Persona: p.task.Persona, Model: p.job.Persona.Model,
+		Tools: p.task.Tools, MaxTurns: p.job.MaxTurns,
+	}
+	if task.Tools == nil {
+		started.Unmapped = p.job.Persona.Unmapped
+	}
+	r.Loop.Events.Publish(started)
+	result := r.settle(work(ctx, func() loop.Outcome { return r.Loop.Run(ctx, p.job) }))
+	result.Run = id
+	result = r.conclude(ctx, p.task, result, time.Since(start))
 	r.Loop.Events.Publish(result.event(time.Since(start)))
 	return result
 }
 
-func (r Result) event(elapsed time.Duration) event.RunEnded {
-	return event.RunEnded{Run: r.Run, Status: r.Status, Digest: r.Digest, Turns: r.Turns, Usage: r.Usage, Elapsed: elapsed}
+// Converse has the parent work on one message, as a run that no hook or deadline binds.
+// The result's Value is its answer, as text.
+func (r *Runner) Converse(ctx context.Context, chat *loop.Chat, job loop.Job) Result {
+	id, caller, scope, start := uuid.NewString(), r.CallerOf(ctx), tool.ScopeOf(ctx), time.Now()
+	defer r.follow(id, caller)()
+	scope.Run = id
+	ctx = tool.WithScope(ctx, scope)
+	r.LearnSecrets()
+	r.Loop.Events.Publish(event.RunStarted{
+		Run: id, Thread: caller.Thread.ID(), Parent: true, Goal: job.Goal, Persona: job.Persona.Key, Model: job.Persona.Model,
+		Tools: namesOf(job.Tools), MaxTurns: job.MaxTurns,
+	})
+	outcome := work(ctx, func() loop.Outcome { return chat.Say(ctx, id, r.Metered(caller.Thread, job.Persona), job.Goal) })
+	outcome.Answer.Value = outcome.Answer.Text
+	result := r.settle(outcome)
+	result.Run = id
+	r.Loop.Events.Publish(result.event(time.Since(start)))
+	return result
 }
 
-// Refuse returns the result of a task that could not start because of err.
-func (r *Runner) Refuse(err error) Result {
-	return r.settle(loop.Outcome{Err: err}, event.StatusError)
+func (r *Runner) follow(id string, caller Caller) (stop func()) {
+	if caller.OnEvent == nil {
+		return func() {}
+	}
+	return r.Loop.Events.Follow(id, caller.OnEvent)
+}
+
+// bound returns the context of a subagent's work: its grant and its deadline.
+func (r *Runner) bound(ctx context.Context, id string, task Task) (context.Context, context.CancelFunc) {
+	scope := tool.Scope{Run: id, Workspace: task.Workspace, Grant: tool.GrantOnly(task.Tools...), Subagent: true}
+	return context.WithTimeoutCause(tool.WithScope(ctx, scope), r.Timeout, timeoutError(r.Timeout))
+}
+
+// Metered returns the model of a persona, whose every call is checked against thread's ceiling and recorded.
+func (r *Runner) Metered(thread *budget.Thread, p *persona.Persona) model.Completer {
+	return model.CompleterFunc(func(ctx context.Context, req model.Request) (reply model.Reply, err error) {
+		call := budget.Call{Run: req.Run, Workspace: tool.ScopeOf(ctx).Workspace, Persona: p, Input: req.EstimateInput(), MaxOutput: req.MaxTokens}
+		err = thread.Spend(ctx, call, func(maxOutput int) (_ event.Usage, err error) {
+			req.MaxTokens = maxOutput
+			if reply, err = r.Client.Complete(ctx, req); err != nil {
+				err = classify(ctx, err, Refused)
+			}
+			return reply.Usage, err
+		})
+		return reply, err
+	})
 }
 
 // LearnSecrets has every persona's key redacted, since a file that one subagent reads may hold another's.
@@ -89,73 +138,15 @@ func (r *Runner) LearnSecrets() {
 	}
 }
 
-// prepare finds every fault that can be found before a request is sent.
-func (r *Runner) prepare(ctx context.Context, id string, task Task) (loop.Job, error) {
-	job := loop.Job{
-		Run:       id,
-		Goal:      strings.TrimSpace(task.Goal),
-		Workspace: cmp.Or(task.Workspace, r.Workspace),
-		MaxTurns:  max(1, min(cmp.Or(task.Turns, DefaultTurns), r.MaxTurns)),
-	}
-	r.LearnSecrets()
-	if job.Goal == "" {
-		return job, errors.New("the goal is empty; say what the subagent should do")
-	}
-	var err error
-	if job.Tools, err = r.resolve(ctx, task.Tools); err != nil {
-		return job, err
-	}
-	if job.Persona, err = r.Personas.Load(cmp.Or(task.Persona, persona.DefaultKey)); err != nil {
-		return job, err
-	}
-	r.Loop.Events.Secrets.Add(job.Persona.APIKey)
-	if task.Tools == nil {
-		job.Tools, err = r.defaultTools(ctx, job.Persona)
-	}
-	return job, err
-}
-
-// work keeps a panic from reaching the caller, to whom a dispatch never raises.
-func (r *Runner) work(ctx context.Context, job loop.Job) (outcome loop.Outcome) {
+// work gives a failure its kind, and keeps a panic from the caller, to whom a dispatch never raises.
+func work(ctx context.Context, do func() loop.Outcome) (outcome loop.Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			outcome.Err = fmt.Errorf("the run panicked: %v", cause)
 		}
+		outcome.Err = classify(ctx, outcome.Err, Internal)
 	}()
-	return r.Loop.Run(ctx, job)
-}
-
-func statusOf(ctx context.Context, err error) event.Status {
-	switch {
-	case err == nil:
-		return event.StatusOK
-	case errors.Is(err, loop.ErrTurns), errors.Is(err, loop.ErrStuck):
-		return event.StatusIncomplete
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return event.StatusTimeout
-	case ctx.Err() != nil:
-		return event.StatusCancelled
-	}
-	return event.StatusError
-}
-
-func (r *Runner) settle(o loop.Outcome, status event.Status) Result {
-	digest := o.Answer.Text
-	if o.Err != nil {
-		digest = loop.FailureOpening + " error: " + o.Err.Error()
-		if status == event.StatusIncomplete {
-			digest = loop.FailureOpening + ": " + o.Err.Error()
-		}
-		if status == event.StatusIncomplete || !o.Findings.Empty() {
-			digest += "; " + o.Findings.Report(r.MaxDigestChars-len(digest)-len("; )"))
-		}
-		digest += ")"
-	}
-	return Result{
-		Status: status,
-		Digest: loop.Line(digest, r.MaxDigestChars, &r.Loop.Events.Secrets),
-		Value:  o.Answer.Value, Err: o.Err, Turns: o.Turns, Usage: o.Usage,
-	}
+	return do()
 }
 
 // A timeoutError is a dispatch's own deadline.

@@ -13,7 +13,7 @@ import (
 // excluded are the parent's own skills: its memory, its interpreter, its voice,
 // and all that starts or controls runs.
 var excluded = []string{
-	"remember", "pin", "query", "episodes", "metta", "eval", "send",
+	"remember", "forget", "pin", "unpin", "query", "episodes", "metta", "eval", "send",
 	"delegate", "delegate-all", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm",
 }
 
@@ -32,6 +32,8 @@ func (r *Runner) resolve(ctx context.Context, names []string) ([]*tool.Tool, err
 		case slices.Index(names, name) < i:
 		case Excluded(name):
 			barred = append(barred, name)
+		case t == nil && r.Policy.IsSkill(name):
+			return nil, fmt.Errorf("skill(s) %s are not callable by subagents; declare it as a tool, with #:tool after its description", quoted([]string{name}))
 		case t == nil:
 			unknown = append(unknown, name)
 		default:
@@ -57,9 +59,17 @@ func (r *Runner) defaultTools(ctx context.Context, p *persona.Persona) ([]*tool.
 	}
 	tools, err := r.resolve(ctx, names)
 	if err != nil {
-		return nil, fmt.Errorf("%w, in the call or in default_tool_subset of '%s.json'", err, p.Key)
+		return nil, fmt.Errorf("%w, in the call or in default_tool_subset of persona '%s'", err, p.Key)
 	}
 	return tools, nil
+}
+
+func namesOf(tools []*tool.Tool) []string {
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	return names
 }
 
 func (r *Runner) offer() string {

@@ -81,7 +81,9 @@ func (g *Guard) Join(protected []string) error {
 	return g.protect(slices.DeleteFunc(slices.Clone(protected), isPersonaFolder))
 }
 
-func isPersonaFolder(path string) bool { return slices.Contains(trust.HostNames, filepath.Base(path)) }
+func isPersonaFolder(path string) bool {
+	return slices.Contains(trust.HostNames, filepath.Base(path)) || strings.HasSuffix(path, "/.claude/agents")
+}
 
 // End removes the placeholders, once the period's last command has been audited.
 func (g *Guard) End() error {

@@ -1,0 +1,34 @@
+package model
+
+import "github.com/errand/errand/event"
+
+// tokensPerMessage is about what a chat template adds around each message.
+const tokensPerMessage = 4
+
+// EstimateTokens guesses how many tokens text takes, at four bytes each.
+func EstimateTokens(text string) int { return (len(text) + 3) / 4 }
+
+// EstimateInput guesses the tokens of the request's prompt.
+func (r Request) EstimateInput() (tokens int) {
+	for _, m := range r.Messages {
+		tokens += EstimateTokens(m.Content) + tokensPerMessage
+	}
+	return tokens
+}
+
+// wholeUsage returns the tokens that the server reported, and estimates what it left out.
+func wholeUsage(req Request, reply Reply) event.Usage {
+	u := reply.Usage
+	if u.Input <= 0 {
+		u.Input, u.Estimated = req.EstimateInput(), true
+	}
+	if u.Output <= 0 {
+		u.Output = EstimateTokens(reply.Content) + EstimateTokens(reply.Reasoning)
+		for _, call := range reply.ToolCalls {
+			u.Output += EstimateTokens(call.Name) + EstimateTokens(call.Arguments)
+		}
+		u.Estimated = u.Estimated || u.Output > 0
+	}
+	u.Cached = min(max(u.Cached, 0), u.Input)
+	return u
+}
