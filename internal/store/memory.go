@@ -5,12 +5,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"math/bits"
+	"strconv"
 	"strings"
 	"time"
 )
 
-// Each memory is in memory_words twice: at its place, and at shelf<<40 + place. So one shelf, or
-// all of them, is a range of rowids in order of recency, and a search never reads outside it.
+// The rowids of memory_words are places. Its pages are small, since a seek reads through one.
 const memorySchema = `
 CREATE TABLE shelves (
 	id       INTEGER PRIMARY KEY,
@@ -28,8 +28,9 @@ CREATE TABLE memories (
 );
 CREATE INDEX memories_by_shelf ON memories (shelf, place);
 CREATE VIRTUAL TABLE memory_words USING fts5 (
-	words, content = '', contentless_delete = 1, detail = none, tokenize = 'porter ascii'
+	words, content = '', contentless_delete = 1, detail = none, tokenize = "porter ascii tokenchars '_'"
 );
+INSERT INTO memory_words (memory_words, rank) VALUES ('pgsz', 512);
 CREATE TABLE memory_vectors (
 	id     INTEGER PRIMARY KEY, -- the memory's
 	shelf  INTEGER NOT NULL,
@@ -42,23 +43,32 @@ CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
 	INSERT INTO memory_vectors (id, shelf) VALUES (new.id, new.shelf);
 END;
 CREATE TRIGGER memory_moved AFTER UPDATE OF place ON memories BEGIN
-	DELETE FROM memory_words WHERE rowid IN (old.place, (old.shelf << 40) + old.place);
+	DELETE FROM memory_words WHERE rowid = old.place;
 END;
 CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
 	UPDATE shelves SET memories = memories - 1 WHERE id = old.shelf;
 	DELETE FROM memory_vectors WHERE id = old.id;
-	DELETE FROM memory_words WHERE rowid IN (old.place, (old.shelf << 40) + old.place);
+	DELETE FROM memory_words WHERE rowid = old.place;
 END;`
 
 // A place is a serial number followed by sizeBits for the memory's length, so that the index
 // alone is enough to rank by.
-const (
-	placeBits = 40
-	sizeBits  = 3
-)
+const sizeBits = 3
 
-// sizeOf is 0 for under 16 words, and one more for each doubling.
-func sizeOf(words int) int { return min(bits.Len(uint(words/16)), 1<<sizeBits-1) }
+// sizeOf is 0 for under 32 words, and one more for each doubling.
+func sizeOf(words int) int { return min(bits.Len(uint(words/32)), 1<<sizeBits-1) }
+
+// everyShelf stands for all shelves in a token.
+const everyShelf = 0
+
+// token is a word as one shelf's index has it. A memory is indexed under its shelf and under
+// everyShelf, so a search reads nothing of the shelves that it was not asked about.
+func token(shelf int64, word string) string {
+	if len(word) < 3 {
+		word += "_" // the prefix must not make it long enough to stem
+	}
+	return strconv.FormatInt(shelf, 10) + "_" + word
+}
 
 // onShelf is the condition that a row is on the shelf named ?1, or on any if that is empty.
 const onShelf = `shelf IN (SELECT id FROM shelves WHERE ?1 IN (name, ''))`
@@ -75,7 +85,7 @@ func (m *Memory) fields() []any { return []any{&m.ID, &m.Millis, &m.Text} }
 // Remember puts text on a shelf, to be found by words, which hold no ASCII but letters and digits.
 // If the text is there already, it keeps its id and becomes the newest.
 func (s *Store) Remember(ctx context.Context, shelf, text string, words []string) (id int64, _ error) {
-	digest, indexed := sha256.Sum256([]byte(text)), strings.Join(words, " ")
+	digest := sha256.Sum256([]byte(text))
 	err := s.write(ctx, func(b *batch) error {
 		if _, err := b.exec(`INSERT OR IGNORE INTO shelves (name) VALUES (?)`, shelf); err != nil {
 			return err
@@ -90,7 +100,11 @@ func (s *Store) Remember(ctx context.Context, shelf, text string, words []string
 		if err != nil {
 			return err
 		}
-		_, err = b.exec(`INSERT INTO memory_words (rowid, words) VALUES (?1, ?3), (?2, ?3)`, place, shelfID<<placeBits+place, indexed)
+		tokens := make([]string, 0, 2*len(words))
+		for _, word := range words {
+			tokens = append(tokens, token(shelfID, word), token(everyShelf, word))
+		}
+		_, err = b.exec(`INSERT INTO memory_words (rowid, words) VALUES (?, ?)`, place, strings.Join(tokens, " "))
 		return err
 	})
 	return id, err

@@ -44,6 +44,10 @@ func (c *Client) Embed(ctx context.Context, e Endpoint, texts []string) (vectors
 
 // embed sends the request once.
 func (c *Client) embed(ctx context.Context, e Endpoint, texts []string) (_ [][]float32, tokens int, _ *fault) {
+	if err := c.limiter.enter(ctx); err != nil {
+		return nil, 0, transportFault(e, err)
+	}
+	defer c.limiter.leave()
 	api, doer := c.api(e)
 	if _, err := api.CreateEmbeddings(ctx, openai.EmbeddingRequest{Model: openai.EmbeddingModel(e.Model), Input: texts}); err != nil {
 		return nil, 0, transportFault(e, err)
