@@ -55,7 +55,7 @@ func (h *Host) Agent(ctx context.Context, o AgentOptions) (*Agent, error) {
 		return nil, run.Fail(run.Config, err)
 	}
 	if o.Resume && o.Thread == "" {
-		if o.Thread, err = h.store.LatestChat(ctx, h.runner.Workspace); err != nil {
+		if o.Thread, err = h.store.LatestChat(ctx, store.Place(h.runner.Workspace)); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,7 @@ func (h *Host) Agent(ctx context.Context, o AgentOptions) (*Agent, error) {
 	}
 	a.parent, err = agent.New(ctx, agent.Options{
 		Runner: h.runner, Persona: p, Settings: h.agent, Catalogue: h.skills.Catalogue(ctx, p.Key),
-		Conversation: h.store.Conversation(h.runner.Workspace, name), Send: o.Send,
+		Conversation: h.store.Conversation(store.Place(h.runner.Workspace), name), Send: o.Send,
 	})
 	if err != nil {
 		return nil, err

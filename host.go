@@ -92,16 +92,15 @@ func New(o Options) (*Host, error) {
 		events.Subscribe(o.OnEvent)
 	}
 	h.in = interp.New(interp.Options{
-		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect, OnUnbound: skills.FindTool(funnel),
+		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect,
+		OnUnbound: func(c *interp.Call, name string) (interp.Value, error) { return h.skills.Supply(c, name) },
 	})
-	h.skills = skills.Define(h.in, skills.Options{Runner: h.runner, Store: h.store, Memory: o.Memory, Warn: func(line string) {
+	h.skills = skills.Define(h.in, skills.Options{Runner: h.runner, Store: h.store, Memory: o.Memory, Shipped: skillsSource, Warn: func(line string) {
 		fmt.Fprintln(o.Stderr, "errand: "+loop.Line(line, maxLogLength, &events.Secrets))
 	}})
 	h.runner.Policy = h.skills
 	h.life, h.end = context.WithCancelCause(context.Background())
-	if _, err = h.in.EvalSource(h.life, "skills.scm", skillsSource); err == nil {
-		err = h.startPlugins(o)
-	}
+	err = h.startPlugins(o)
 	for _, path := range withUserDir(o.UserSkillDir, o.Skills) {
 		if err == nil {
 			err = h.Load(h.life, path)

@@ -17,7 +17,7 @@ func (h *Host) Doc(name string) (Doc, bool) { return h.skills.Manual.Find(name) 
 func (h *Host) Document(docs ...Doc) { h.skills.Manual.Add(docs...) }
 
 // Names returns every name that scripts can use, in order.
-func (h *Host) Names() []string { return h.in.Names() }
+func (h *Host) Names() []string { return h.skills.Names() }
 
 // Tools returns the names of the tools, with NAME.* for an MCP server that has not been started.
 func (h *Host) Tools() []string { return h.runner.Loop.Funnel.Names() }

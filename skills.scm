@@ -1,5 +1,5 @@
-;;; Policy and skills written in Scheme. Every host loads this file before any
-;;; other, so a skill file can replace any definition here.
+;;; Policy and skills written in Scheme. A skill file can replace any of them.
+;;; Each is a definition that starts a line, and is evaluated when first wanted.
 
 (define (subagent-failed? digest)
   "Whether a digest from delegate reports a failure instead of an answer."

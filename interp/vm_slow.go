@@ -18,7 +18,7 @@ func (t *thread) slowStep() {
 		panic(failf("%s is used before its definition has run", pc.k))
 	case opSetGlobal, opDefine:
 		if pc.op == opSetGlobal && pc.k.cell().value == undefined {
-			panic(t.unbound(pc))
+			t.supply(pc) // only a name that has a value can be assigned
 		}
 		pc.k.cell().set(*fp.at(pc.b))
 	case opRecapture:

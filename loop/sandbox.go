@@ -173,6 +173,9 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 	if s.toolCalls++; s.toolCalls > maxToolCalls {
 		return interp.Unspecified, interp.Abort(errToolCalls)
 	}
+	if t == sendTool || t == mettaTool { // they reach nothing but through other calls
+		return s.natives[t.Name](c)
+	}
 	if t.Effect != tool.Read && s.noWrites != nil {
 		return interp.Unspecified, interp.Abort(s.noWrites)
 	}
@@ -184,9 +187,6 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 		native = Listed(s.funnel, t)
 	}
 	value, err := native(c)
-	if t == sendTool {
-		return value, err
-	}
 	r := s.resultOf(t, label, value, err)
 	if err != nil || value != interp.Unspecified {
 		s.calls = append(s.calls, fingerprintOf(label, r))

@@ -27,6 +27,7 @@ func (s *Set) usageTool() *tool.Tool {
 
 // Escalate asks should-escalate?, as it is defined now. The policy can call tools that read, but start no run.
 func (s *Set) Escalate(ctx context.Context, e run.Escalation) (allowed bool, rule string, _ error) {
+	s.need(policyName)
 	policy, _ := s.in.Lookup(policyName)
 	request, err := interp.ValueOf(e)
 	if err != nil {

@@ -72,7 +72,7 @@ func (k *Skill) declare(forms []interp.Value) (body []interp.Value, _ error) {
 	text, _ := forms[0].Text()
 	k.Description, body = strings.Join(strings.Fields(text), " "), forms[1:]
 	_, isTool := k.set.funnel.Lookup(k.Name)
-	switch earlier := k.set.Find(k.Name); {
+	switch earlier := k.set.registered(k.Name); {
 	case k.Description == "":
 		return nil, errors.New("a description must follow the arguments, for the model that will choose it")
 	case IsNative(k.Name) || k.Name == reply.Emit:

@@ -69,7 +69,7 @@ func (m *Manual) Find(name string) (Doc, bool) {
 
 // All returns every entry, by name.
 func (m *Manual) All() []Doc {
-	names := slices.Concat(m.set.in.Names(), m.set.funnel.Names())
+	names := slices.Concat(m.set.Names(), m.set.funnel.Names())
 	m.mu.Lock()
 	for _, d := range m.added {
 		names = append(names, d.Name)

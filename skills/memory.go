@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/internal/store"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/budget"
 	"github.com/errand/errand/loop/memory"
@@ -69,13 +70,13 @@ func (s *Set) shelf(ctx context.Context) string {
 	if s.Memory.Shared {
 		return ""
 	}
-	return tool.ScopeOf(ctx).Workspace
+	return store.Place(tool.ScopeOf(ctx).Workspace)
 }
 
 func (s *Set) remember(ctx context.Context, args tool.Args) (any, error) {
 	m, err := s.memory()
 	if err == nil {
-		_, err = m.Remember(ctx, tool.ScopeOf(ctx).Workspace, args.String("text"))
+		_, err = m.Remember(ctx, store.Place(tool.ScopeOf(ctx).Workspace), args.String("text"))
 	}
 	return nil, err
 }

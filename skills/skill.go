@@ -54,6 +54,11 @@ func (k *Skill) listed() *tool.Tool {
 
 // Find returns the skill of that name, or nil.
 func (s *Set) Find(name string) *Skill {
+	s.need(name)
+	return s.registered(name)
+}
+
+func (s *Set) registered(name string) *Skill {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.defined[name]
@@ -64,6 +69,7 @@ func (s *Set) IsSkill(name string) bool { return s.Find(name) != nil }
 
 // Defined returns the skills that files have defined, by name.
 func (s *Set) Defined() []*Skill {
+	s.need("")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.SortedFunc(maps.Values(s.defined), func(a, b *Skill) int { return strings.Compare(a.Name, b.Name) })

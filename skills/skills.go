@@ -18,10 +18,11 @@ import (
 
 // Options say what skills work with. Every field must be set.
 type Options struct {
-	Runner *run.Runner
-	Store  *store.Store
-	Memory config.Memory
-	Warn   func(line string)
+	Runner  *run.Runner
+	Store   *store.Store
+	Memory  config.Memory
+	Shipped string // the text of skills.scm
+	Warn    func(line string)
 }
 
 // A Set is the skills of one interpreter. It is safe for concurrent use.
@@ -35,6 +36,7 @@ type Set struct {
 	own     []*tool.Tool // the parent's, which no subagent can be granted
 	memory  func() (*memory.Memory, error)
 
+	loading sync.Mutex // the shipped definitions
 	mu      sync.Mutex
 	defined map[string]*Skill
 }
@@ -99,18 +101,5 @@ func (s *Set) bind(n native) loop.Native {
 func (s *Set) DefineTools(tools []*tool.Tool) {
 	for _, t := range tools {
 		s.in.Define(t.Name, interp.Func(t.Name, loop.Listed(s.funnel, t)))
-	}
-}
-
-// FindTool supplies the procedure for a tool whose source has yet to be asked, as
-// [interp.Options.OnUnbound].
-func FindTool(funnel *tool.Funnel) func(*interp.Call, string) (interp.Value, error) {
-	return func(c *interp.Call, name string) (_ interp.Value, err error) {
-		var t *tool.Tool
-		ctx := c.Context()
-		if c.Wait(func() { t, err = funnel.Find(ctx, name) }); t == nil {
-			return interp.Unspecified, err
-		}
-		return interp.Func(t.Name, loop.Listed(funnel, t)), nil
 	}
 }

@@ -138,3 +138,11 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	}
 	return tx.Commit()
 }
+
+// Place returns the name under which a workspace's memories and conversations are kept, whichever link led to it.
+func Place(workspace string) string {
+	if resolved, err := filepath.EvalSymlinks(workspace); err == nil {
+		return resolved
+	}
+	return workspace
+}
