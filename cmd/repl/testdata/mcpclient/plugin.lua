@@ -1,0 +1,1 @@
+print("logged by a plugin")
