@@ -73,16 +73,6 @@ func Main(args []string) int {
 	inv.addSettings(cmd)
 	inv.addSession(cmd)
 
-	doctorCmd := &cobra.Command{
-		Use:               "doctor",
-		Short:             "Check the config, models, sandbox, plugins, MCP servers and store",
-		Args:              cobra.NoArgs,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		Run: func(*cobra.Command, []string) {
-			inv.status = statusOfTask(func(ctx context.Context, out *console) error { return doctor(ctx, inv.flags, out) })
-		},
-	}
-	inv.addSettings(doctorCmd)
 	testCmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run the *_test.lua and *_test.scm files at PATH (default: the working directory)",
@@ -91,7 +81,7 @@ func Main(args []string) int {
 		},
 	}
 	inv.addPlugins(testCmd) // a test takes nothing else of the user's
-	cmd.AddCommand(inv.agentCommand(), inv.runsCommand(), doctorCmd, testCmd, completionCommand())
+	cmd.AddCommand(inv.agentCommand(), inv.mcpCommand(), inv.runsCommand(), inv.checkCommand(), inv.doctorCommand(), testCmd, completionCommand())
 
 	cmd.SetArgs(args)
 	if failed, err := cmd.ExecuteC(); err != nil {

@@ -1,28 +1,16 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-	"io"
+	"github.com/spf13/cobra"
 
 	"github.com/errand/errand"
 )
 
-// doctor prints a line for each finding, and fails if any is a fault.
-func doctor(ctx context.Context, flags errand.Flags, out io.Writer) error {
-	findings := errand.Doctor(ctx, flags)
-	if ctx.Err() != nil {
-		return ctx.Err() // the faults are then those of being interrupted
-	}
-	faults := 0
-	for _, f := range findings {
-		fmt.Fprintf(out, "%-5s  %s: %s\n", f.Verdict, f.Subject, f.Detail)
-		if f.Verdict == errand.Fault {
-			faults++
-		}
-	}
-	if faults > 0 {
-		return fmt.Errorf("%d of the checks failed", faults)
-	}
-	return nil
+func (inv *invocation) doctorCommand() *cobra.Command {
+	return inv.diagnosing(errand.Doctor, &cobra.Command{
+		Use:               "doctor",
+		Short:             "Do all that check does, and try the models, sandbox, MCP servers and store",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	})
 }
