@@ -2,6 +2,7 @@ package errand
 
 import (
 	"github.com/errand/errand/skills"
+	"github.com/errand/errand/tool"
 )
 
 // A Doc says how a builtin, skill, tool or command is used.
@@ -21,3 +22,9 @@ func (h *Host) Names() []string { return h.skills.Names() }
 
 // Tools returns the names of the tools, with NAME.* for an MCP server that has not been started.
 func (h *Host) Tools() []string { return h.runner.Loop.Funnel.Names() }
+
+// Reads reports whether a name is that of a tool that changes nothing.
+func (h *Host) Reads(name string) bool {
+	t, ok := h.runner.Loop.Funnel.Lookup(name)
+	return ok && t.Effect == tool.Read || name == bundledName
+}

@@ -19,7 +19,7 @@ const maxDescription = 300
 
 // forParent describes the natives that a parent gets.
 var forParent = map[string]string{
-	"delegate":     `Hand a goal to a subagent. tools is a string such as "read-file,grep". #:input shows it a value, and #:with '((name . value)) gives it variables.`,
+	"delegate":     `Hand a goal to a subagent. tools is a string such as "read-file,grep". #:input shows it a value, and #:with '((name . value)) gives it variables. #:hard #t marks it as hard.`,
 	"delegate-all": "delegate for each of a list of goals, in parallel.",
 	"ask":          "delegate, but return the whole value. #:returns takes a JSON schema as a string.",
 }
@@ -118,7 +118,7 @@ func (s *Set) Describe(p *persona.Persona) string {
 		text += " Its tools: " + loop.Line(strings.Join(tools, ", "), maxDescription, nil) + "."
 	}
 	if p.Role.Gated() {
-		text += " It is costly: try a cheaper one first, and add #:hard #t only for a hard task."
+		text += " It is costly: try a cheaper one first, and set hard to true only for a hard task."
 	}
 	return text
 }

@@ -26,12 +26,14 @@ func checkAllowed(allowed, tools []string) error {
 }
 
 func (s *server) approve(_ context.Context, a tool.Approval) error {
-	refused := slices.DeleteFunc(slices.Clone(a.Tools), func(name string) bool {
-		return slices.ContainsFunc(s.Allow, func(pattern string) bool { return covers(pattern, name) })
-	})
+	refused := slices.DeleteFunc(slices.Clone(a.Tools), s.allows)
 	if len(refused) == 0 {
 		return nil
 	}
 	return fmt.Errorf("this server does not allow %s, which can change things; name only the tools that are needed, "+
 		"or ask the user to start errand mcp with --allow %s", strings.Join(refused, ", "), strings.Join(refused, ","))
+}
+
+func (s *server) allows(name string) bool {
+	return slices.ContainsFunc(s.Allow, func(pattern string) bool { return covers(pattern, name) })
 }

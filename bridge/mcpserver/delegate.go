@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -36,16 +37,16 @@ func (s *server) addDelegate(protocol *mcp.Server) {
 }
 
 func (s *server) describeDelegate() string {
+	grantable := slices.DeleteFunc(s.host.Tools(), func(name string) bool {
+		return !s.host.Reads(name) && !s.allows(name) && !strings.HasSuffix(name, ".*") // a server's are not known until it starts
+	})
 	// The tools come first, since a client may clip a long list of personas.
 	lines := []string{
 		"Hand a bounded task to a subagent on a cheaper model, which works in the workspace and returns a one-line answer.",
-		"Tools: " + strings.Join(s.host.Tools(), ", ") + ".",
-		"Only those that read may be granted: any that writes or runs commands is refused, and so is a persona that has one, unless you name other tools.",
+		"Tools: " + strings.Join(grantable, ", ") + ".",
+		"Any other is refused, and so is a persona that has another, unless you name the tools.",
+		"Personas:",
 	}
-	if len(s.Allow) > 0 {
-		lines = append(lines, "But the user also allows: "+strings.Join(s.Allow, ", ")+".")
-	}
-	lines = append(lines, "Personas:")
 	for _, p := range s.host.Subagents() {
 		lines = append(lines, "- "+p.Key+": "+p.Description)
 	}

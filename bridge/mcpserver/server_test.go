@@ -125,7 +125,7 @@ func TestDescriptions(t *testing.T) {
 		tools := connect(t, scripted.Serve(t), skills, mcpserver.Options{Allow: test.allow}).tools()
 		description := tools["delegate"].Description
 		if !strings.Contains(description, "- verifier: Checks") || !strings.Contains(description, "Tools: ") ||
-			strings.Contains(description, "allows: shell") != (test.allow != nil) {
+			strings.Contains(description, "grep, shell") != (test.allow != nil) {
 			t.Errorf("with %v allowed, delegate says: %s", test.allow, description)
 		}
 		maps.DeleteFunc(tools, func(_ string, t *mcp.Tool) bool { return !t.Annotations.ReadOnlyHint })

@@ -83,7 +83,8 @@ func (s session) show(q ledgerQuery, view ledgerView) error {
 
 func showUsage(ctx context.Context, host *errand.Host, q ledgerQuery, table io.Writer) (any, error) {
 	usage, err := host.Usage(ctx, q.Filter)
-	if priced := false; err == nil && q.parent != "" {
+	if err == nil && q.parent != "" {
+		var priced bool
 		if usage, priced = host.Reprice(usage, q.parent); !priced {
 			return nil, fmt.Errorf(`persona '%s' does not exist or states no "prices"`, q.parent)
 		}

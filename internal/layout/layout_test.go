@@ -21,13 +21,14 @@ const module = "github.com/errand/errand"
 var floors = [][]string{
 	{"event", "internal/config", "internal/store", "internal/netguard"},
 	{"interp", "tool"},
-	{"loop/reply", "loop/model", "loop/persona", "tool/files", "tool/shell", "tool/web", "bridge/lua", "bridge/mcp"},
+	{"loop/reply", "loop/grammar", "loop/model", "loop/persona", "tool/files", "tool/shell", "tool/web", "bridge/lua", "bridge/mcp"},
 	{"loop", "loop/budget", "loop/memory"},
 	{"loop/run"},
 	{"loop/agent", "loop/swarm"},
 	{"skills"},
 	{"."},
-	{"internal/cli", "bridge/mcpserver", "bridge/temporal"},
+	{"bridge/mcpserver", "bridge/temporal"},
+	{"internal/cli"},
 	{"cmd/repl", "internal/demo"},
 	{"internal/scripted"}, // for tests alone, so nothing may stand on it
 }
