@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/bridge/mcp"
+	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/tool"
 )
@@ -33,7 +34,7 @@ func (e examination) models(ctx context.Context) []Finding {
 		if err != nil {
 			return finding(key, "", err)
 		}
-		remark, err := probes.check(ctx, model.Endpoint{BaseURL: p.BaseURL, Model: p.Model, APIKey: p.APIKey})
+		remark, err := probes.check(ctx, loop.EndpointOf(p))
 		if rule := p.Restriction(); err != nil && rule != nil {
 			err = fmt.Errorf("%w; %w", err, rule)
 		}
@@ -53,7 +54,7 @@ type prober struct {
 
 func (p *prober) check(ctx context.Context, e model.Endpoint) (remark string, _ error) {
 	server, err := once(&p.servers, [2]string{e.BaseURL, e.APIKey}, func() (*model.Server, error) {
-		return p.client.Probe(ctx, e.BaseURL, e.APIKey)
+		return p.client.Probe(ctx, e)
 	})
 	if err != nil {
 		return "", err

@@ -67,7 +67,7 @@ func TestDelegateReturnsTheWholeValueAndTellsWhatHappened(t *testing.T) {
 	got := host.Delegate(t.Context(), errand.Task{Goal: "goal", Workspace: writeFiles(t, map[string]string{"a": "x\n" + key})})
 	want := errand.Result{
 		Run: got.Run, Status: event.StatusOK, Digest: "(1 x [redacted])", Value: []any{int64(1), "x\n" + key},
-		Turns: 2, Usage: event.Usage{Input: 600, Output: 40},
+		Persona: "researcher", Model: "scripted", Turns: 2, Usage: event.Usage{Input: 600, Output: 40},
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(got)); diff != "" {
 		t.Error(diff)

@@ -10,7 +10,7 @@ import (
 )
 
 // An Event is a [RunStarted], [RunEnded], [TurnStarted], [TurnEnded], [Retry], [ToolCall],
-// [Escalation] or [Progress].
+// [Escalation], [Fallback] or [Progress].
 type Event interface {
 	run() string
 	// redacted returns a copy without secrets. The original is not changed.
@@ -39,12 +39,15 @@ const (
 	System    Role = "system"
 	User      Role = "user"
 	Assistant Role = "assistant"
+	Tool      Role = "tool" // the result of a native call
 )
 
 // A Message is one part of a prompt.
 type Message struct {
 	Role    Role
 	Content string
+	Calls   string // an assistant's native calls, as the JSON of tool_calls
+	CallID  string // of the call that a tool's message answers
 }
 
 // Usage counts tokens.
@@ -102,6 +105,7 @@ type TurnEnded struct {
 	MaxTurns int
 	Prompt   []Message // exactly as sent
 	Reply    string    // exactly as received
+	Calls    string    // the native calls beside it, as in a [Message]
 	Usage    Usage
 	Elapsed  time.Duration
 }
@@ -132,6 +136,14 @@ type Escalation struct {
 	Rule    string
 }
 
+// Fallback is published when a run starts again on another persona, because its endpoint is down.
+type Fallback struct {
+	Run     string
+	Persona string
+	Model   string
+	Cause   string
+}
+
 // Progress is published when a fan-out starts, and after each of its runs.
 type Progress struct{ Done, Total int }
 
@@ -142,9 +154,15 @@ func (e TurnEnded) run() string   { return e.Run }
 func (e Retry) run() string       { return e.Run }
 func (e ToolCall) run() string    { return e.Run }
 func (e Escalation) run() string  { return e.Run }
+func (e Fallback) run() string    { return e.Run }
 func (Progress) run() string      { return "" }
 
 func (e Progress) redacted(*Secrets) Event { return e }
+
+func (e Fallback) redacted(s *Secrets) Event {
+	e.Cause = s.Redact(e.Cause)
+	return e
+}
 
 func (e Escalation) redacted(s *Secrets) Event {
 	e.Rule = s.Redact(e.Rule)
@@ -166,9 +184,9 @@ func (e TurnStarted) redacted(*Secrets) Event { return e }
 func (e TurnEnded) redacted(s *Secrets) Event {
 	e.Prompt = slices.Clone(e.Prompt)
 	for i := range e.Prompt {
-		e.Prompt[i].Content = s.Redact(e.Prompt[i].Content)
+		e.Prompt[i].Content, e.Prompt[i].Calls = s.Redact(e.Prompt[i].Content), s.Redact(e.Prompt[i].Calls)
 	}
-	e.Reply = s.Redact(e.Reply)
+	e.Reply, e.Calls = s.Redact(e.Reply), s.Redact(e.Calls)
 	return e
 }
 

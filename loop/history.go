@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
 )
 
@@ -27,11 +28,12 @@ const (
 // An exchange is a reply and what the model is told next.
 type exchange struct {
 	said     string
+	calls    []model.ToolCall // under the native protocol
 	results  []result
 	notes    []string
-	turn     int    // the one that feedback opens, or zero if the work ended here
-	request  string // the user's next message, in a chat
-	feedback string // rendered once, so that the prompt's prefix does not change
+	turn     int             // the one that feedback opens, or zero if the work ended here
+	request  string          // the user's next message, in a chat
+	messages []event.Message // rendered once, so that the prompt's prefix does not change
 	size     int
 }
 
@@ -82,9 +84,7 @@ func (h *history) messages() []event.Message {
 		event.Message{Role: event.System, Content: h.system},
 		event.Message{Role: event.User, Content: opening})
 	for _, e := range h.exchanges {
-		messages = append(messages,
-			event.Message{Role: event.Assistant, Content: cmp.Or(e.said, "...")}, // some servers refuse an empty message
-			event.Message{Role: event.User, Content: e.feedback})
+		messages = append(messages, e.messages...)
 	}
 	return messages
 }
@@ -114,21 +114,30 @@ func (h *history) request(message string) {
 	h.fit()
 }
 
+func (h *history) resultsRoom() int { return min(h.resultsBudget, h.limit()/2) }
+
 func (h *history) render(e *exchange) (observed string) {
 	var lines []string
 	if len(e.results) > 0 {
-		lines = append(lines, "LAST_RESULTS:", renderResults(e.results, min(h.resultsBudget, h.limit()/2)), "")
+		lines = append(lines, "LAST_RESULTS:", renderResults(e.results, h.resultsRoom()), "")
 	}
-	lines = append(lines, e.notes...)
-	observed = strings.Join(lines, "\n")
+	closing := append(slices.Clip(e.notes), e.request)
 	if e.turn > 0 {
-		lines = append(lines, h.counter(e.turn))
-	} else {
-		lines = append(lines, e.request)
+		closing[len(e.notes)] = h.counter(e.turn)
 	}
-	e.feedback = strings.Join(lines, "\n")
-	e.size = length(e.said) + length(e.feedback)
-	return observed
+	if len(e.calls) > 0 {
+		e.messages = h.nativeMessages(e, strings.Join(closing, "\n"))
+	} else {
+		e.messages = []event.Message{
+			{Role: event.Assistant, Content: cmp.Or(e.said, "...")}, // some servers refuse an empty message
+			{Role: event.User, Content: strings.Join(slices.Concat(lines, closing), "\n")},
+		}
+	}
+	e.size = 0
+	for _, m := range e.messages {
+		e.size += length(m.Content) + length(m.Calls)
+	}
+	return strings.Join(append(lines, e.notes...), "\n")
 }
 
 // size counts what could be dropped.
@@ -170,7 +179,7 @@ func (h *history) trimAllBut(few, target int) {
 			e.said = abridge(e.said, stubLength)
 		}
 		if len(e.results) > 0 || slices.ContainsFunc(e.notes, func(note string) bool { return len(note) > previewLength }) {
-			e.results, e.notes = nil, []string{droppedResults}
+			e.calls, e.results, e.notes = nil, nil, []string{droppedResults}
 		}
 		h.render(e)
 		size += e.size
@@ -192,7 +201,7 @@ func (h *history) shrink() bool {
 	case len(h.exchanges) == 0:
 	case len(h.exchanges) == 1 && h.exchanges[0].request == "":
 		last := &h.exchanges[0]
-		h.resultsBudget = max(min(h.resultsBudget, length(last.feedback))/2, minResultsBudget)
+		h.resultsBudget = max(min(h.resultsBudget, last.size-length(last.said))/2, minResultsBudget)
 		last.said = abridge(last.said, h.resultsBudget)
 		h.render(last)
 	default:

@@ -6,13 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
-	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
 )
 
@@ -58,6 +56,7 @@ type Outcome struct {
 	Answer   Answer
 	Err      error // nil if there is an answer
 	Findings Findings
+	Wrote    bool // it called a tool that writes
 	Turns    int
 	Usage    event.Usage
 }
@@ -111,8 +110,11 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	scanned := reply.Scan(message, c.sandbox.scope)
+	scanned := c.scan(message)
 	x := exchange{said: c.Events.Secrets.Redact(restate(scanned))}
+	if c.isNative() {
+		x.calls = withIDs(message.ToolCalls, c.outcome.Turns, &c.Events.Secrets)
+	}
 	if err := c.party.record(ctx, Replied, x.said); err != nil {
 		return false, err
 	}
@@ -120,14 +122,17 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 	if len(scanned.Steps) == 0 && !message.Truncated {
 		e.answer = c.answerIn(scanned.Prose)
 	}
+	c.outcome.Wrote = c.sandbox.wrote
 	if e.answer != nil {
-		if c.outcome.Answer, c.complaint = c.job.Returns.settle(ctx, *e.answer); c.complaint == nil {
+		if c.outcome.Answer, c.complaint = c.accept(ctx, *e.answer); c.complaint == nil {
+			x.calls = nil
 			return true, c.conclude(ctx, x)
 		}
 		c.complaint = errors.New(Line(c.complaint.Error(), errorLength, &c.Events.Secrets))
-		x.notes = []string{"Your answer was refused: " + c.complaint.Error() + "\nCorrect it, and emit it again."}
+		x.notes = []string{"Your answer was refused: " + c.complaint.Error() + "\nPut that right, then answer again."}
+		c.countStale(x.said, e)
 	} else {
-		x.notes = append(e.notes, advice(message, scanned, c.countStale(x.said, e))...)
+		x.notes = append(e.notes, advice(message.Truncated, scanned, c.countStale(x.said, e))...)
 	}
 	x.results = e.results
 	c.outcome.Findings.update(x.said, e.results, message.Truncated, c.job.Persona)
@@ -144,45 +149,27 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 	return false, errors.Join(err, c.party.record(ctx, Observed, c.history.add(x)))
 }
 
-// ask sends the turn's request, and sends it again shorter if it does not fit.
-func (c *conversation) ask(ctx context.Context) (reply.Message, error) {
-	p, turn, start := c.job.Persona, c.outcome.Turns, time.Now()
-	c.Events.Publish(event.TurnStarted{Run: c.job.Run, Turn: turn, MaxTurns: c.job.MaxTurns})
-	if c.party != nil {
-		c.history.setSystem(c.Events.Secrets.Redact(c.party.System()))
+var errNoCall = errors.New("you have called no tool, so it is a guess. Call one first")
+
+func (c *conversation) accept(ctx context.Context, a Answer) (Answer, error) {
+	if require := c.job.Persona.RequireToolCall; require != nil && *require && c.party == nil && len(c.job.Tools) > 0 && !c.sandbox.called {
+		return Answer{}, errNoCall
 	}
-	request := model.Request{
-		Run:       c.job.Run,
-		Endpoint:  model.Endpoint{BaseURL: p.BaseURL, Model: p.Model, APIKey: p.APIKey},
-		MaxTokens: p.MaxOutputTokens,
-	}
-	for {
-		request.Messages = c.history.messages()
-		r, err := c.job.Model.Complete(ctx, request)
-		if _, overflow := errors.AsType[*model.OverflowError](err); overflow && c.history.shrink() {
-			continue
-		}
-		if err != nil {
-			return reply.Message{}, err
-		}
-		c.outcome.Usage = c.outcome.Usage.Plus(r.Usage)
-		c.Events.Publish(event.TurnEnded{
-			Run: c.job.Run, Turn: turn, MaxTurns: c.job.MaxTurns,
-			Prompt: request.Messages, Reply: r.Content, Usage: r.Usage, Elapsed: time.Since(start),
-		})
-		message := reply.Message{Content: r.Content, Reasoning: r.Reasoning, Truncated: r.Truncated}
-		for _, call := range r.ToolCalls {
-			message.Calls = append(message.Calls, reply.Call(call))
-		}
-		return message, nil
-	}
+	return c.job.Returns.settle(ctx, a)
 }
 
-// answerIn returns the answer in a reply that calls nothing, or nil: the parent's words to the
-// user, or bare JSON where that was asked for.
+func (c *conversation) isNative() bool { return c.job.Persona.Protocol == persona.Native }
+
+// answerIn returns the answer in a reply that calls nothing, or nil: plain words where those are the
+// way to answer, or bare JSON where that was asked for.
 func (c *conversation) answerIn(prose string) *Answer {
-	if c.party != nil && (prose != "" || c.sandbox.sent != "") || c.job.Returns != nil && isJSON(prose) {
+	if c.party != nil && (prose != "" || c.sandbox.sent != "") {
 		return textAnswer(prose)
+	}
+	if c.isNative() || c.job.Returns != nil && isJSON(prose) {
+		if answer, err := answerOf([]interp.Value{interp.String(prose)}); err == nil {
+			return &answer
+		}
 	}
 	return nil
 }

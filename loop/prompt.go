@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/interp"
+	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
 )
@@ -25,12 +26,15 @@ func systemMessage(job Job) string {
 	if prompt := strings.TrimSpace(job.Persona.Prompt); prompt != "" {
 		b.WriteString("PERSONA:\n" + prompt + "\n\n")
 	}
-	b.WriteString("TOOLS:\n")
-	for _, t := range job.Tools {
-		b.WriteString(t.Signature() + " " + t.Description + "\n")
+	if job.Persona.Protocol == persona.Native {
+		b.WriteString("OUTPUT_FORMAT:\nCall tools to do the work. Then reply with only your final answer, and no call.")
+	} else {
+		b.WriteString("TOOLS:\n")
+		for _, t := range job.Tools {
+			b.WriteString(t.Signature() + " " + t.Description + "\n")
+		}
+		b.WriteString("(emit answer) Give your final answer and finish.\n\nOUTPUT_FORMAT:\n" + outputFormat(job.Tools))
 	}
-	b.WriteString("(emit answer) Give your final answer and finish.\n\nOUTPUT_FORMAT:\n")
-	b.WriteString(outputFormat(job.Tools))
 	if len(job.With) > 0 {
 		b.WriteString("\n\nVARIABLES, which your Scheme can use:")
 		for _, name := range slices.Sorted(maps.Keys(job.With)) {
@@ -96,7 +100,10 @@ func counter(turn int, job Job) string {
 	if length(job.Goal) <= maxRepeatedGoal {
 		goal = " GOAL: " + job.Goal
 	}
-	const demand = "\nStart your reply with (emit"
+	demand, emit := "\nStart your reply with (emit", "Emit"
+	if job.Persona.Protocol == persona.Native {
+		demand, emit = "", "Give"
+	}
 	switch {
 	case turn == job.MaxTurns:
 		return line + "This is the last turn, so answer now." + goal + demand
@@ -105,7 +112,7 @@ func counter(turn int, job Job) string {
 	case turn == 1:
 		return line + "Write your first tool call."
 	}
-	return line + "Emit the answer if you have it, or make the next call." + goal
+	return line + emit + " the answer if you have it, or make the next call." + goal
 }
 
 // restate returns a reply as the history keeps it. Leaving out what surrounds
@@ -122,10 +129,10 @@ func restate(r reply.Reply) string {
 }
 
 // advice says what was wrong with a reply as a whole.
-func advice(m reply.Message, r reply.Reply, repeated bool) []string {
+func advice(truncated bool, r reply.Reply, repeated bool) []string {
 	var notes []string
 	switch {
-	case m.Truncated:
+	case truncated:
 		notes = append(notes, "Your reply was cut off at the length limit. Think less and write less at a time.")
 	case len(r.Steps) == 0:
 		notes = append(notes, `Nothing ran: no line of your reply starts with a call. Call a tool, or give your answer as (emit "your answer").`)

@@ -24,6 +24,7 @@ const (
 
 // A result is what a model is shown of a form or a tool call. It holds no secrets.
 type result struct {
+	step    int // of the reply, from 0
 	label   string
 	verb    string
 	text    string // at most resultsBudget characters of it
@@ -84,6 +85,10 @@ func (r result) wants() int {
 // renderResults shows results in about budget characters. What the short ones
 // leave of their equal shares goes to the long ones.
 func renderResults(results []result, budget int) string {
+	return strings.Join(renderEach(results, budget), "\n")
+}
+
+func renderEach(results []result, budget int) []string {
 	wants := make([]int, len(results))
 	for i, r := range results {
 		wants[i] = r.wants()
@@ -100,7 +105,7 @@ func renderResults(results []result, budget int) string {
 	for i, r := range results {
 		lines[i] = r.render(min(share, r.wants()))
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 func (r result) render(limit int) string {

@@ -32,15 +32,16 @@ var (
 
 // A sandbox is the environment in which one run's replies are evaluated.
 type sandbox struct {
-	in        *interp.Interp
-	funnel    *tool.Funnel
-	secrets   *event.Secrets
-	scope     reply.Scope
-	printed   printout
-	seen      map[fingerprint]bool // tool calls, with their results, of earlier replies
-	toolUsers map[string]bool      // the model's own procedures that call tools
-	natives   map[string]Native    // nil but in a chat
-	sent      string               // what the user was last told, in the work on this message
+	in            *interp.Interp
+	funnel        *tool.Funnel
+	secrets       *event.Secrets
+	scope         reply.Scope
+	printed       printout
+	seen          map[fingerprint]bool // tool calls, with their results, of earlier replies
+	toolUsers     map[string]bool      // the model's own procedures that call tools
+	natives       map[string]Native    // nil but in a chat
+	sent          string               // what the user was last told, in the work on this message
+	called, wrote bool                 // some tool, and one that writes
 	*evaluation
 }
 
@@ -81,7 +82,12 @@ func (s *sandbox) evaluate(ctx context.Context, steps []reply.Step) *evaluation 
 			s.note(fmt.Sprintf("Only the first %d calls of a reply run. Send the other %d again.", maxForms, len(steps)-i))
 			break
 		}
-		if !s.step(limited, step, steps[i+1:]) || ctx.Err() != nil {
+		first := len(s.results)
+		goesOn := s.step(limited, step, steps[i+1:])
+		for j := first; j < len(s.results); j++ {
+			s.results[j].step = i
+		}
+		if !goesOn || ctx.Err() != nil {
 			break
 		}
 	}
@@ -179,7 +185,7 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 	if t.Effect != tool.Read && s.noWrites != nil {
 		return interp.Unspecified, interp.Abort(s.noWrites)
 	}
-	s.lastTool = t
+	s.lastTool, s.called, s.wrote = t, true, s.wrote || t.Effect != tool.Read
 	source, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
 	label := callLabel(source)
 	native := s.natives[t.Name]

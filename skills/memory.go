@@ -57,7 +57,7 @@ func (s *Set) openMemory() (*memory.Memory, error) {
 		scope := tool.ScopeOf(ctx)
 		call := budget.Call{Run: scope.Run, Workspace: scope.Workspace, Persona: p, Input: model.EstimateTokens(strings.Join(texts, " ")), Embedding: true}
 		err := s.Runner.CallerOf(ctx).Thread.Spend(ctx, call, func(int) (usage event.Usage, err error) {
-			vectors, usage.Input, err = s.Runner.Client.Embed(ctx, model.Endpoint{BaseURL: p.BaseURL, Model: p.Model, APIKey: p.APIKey}, texts)
+			vectors, usage, err = s.Runner.Client.Embed(ctx, loop.EndpointOf(p), texts)
 			return usage, err
 		})
 		return vectors, err

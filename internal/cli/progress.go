@@ -27,6 +27,8 @@ func (p progress) show(e event.Event) {
 		if !e.Parent {
 			p.line("%s on %s", e.Persona, e.Model)
 		}
+	case event.Fallback:
+		p.line("falling back to %s on %s: %s", e.Persona, e.Model, e.Cause)
 	case event.Escalation:
 		p.line("escalation to %s %s: %s", e.Persona, verdict(e.Allowed), e.Rule)
 	case event.TurnStarted:

@@ -54,7 +54,7 @@ func (s *status) show(e event.Event) {
 		if e.Run != "" {
 			s.tally.calls++
 		}
-	case event.Retry:
+	case event.Retry, event.Fallback:
 		quiet = false
 	case event.RunEnded:
 		delete(s.runs, e.Run)

@@ -55,11 +55,11 @@ func (t *trace) report(palette screen.Palette) string {
 		}
 		for _, message := range turn.Prompt[same:] {
 			heading(screen.Cyan, "--- %s", message.Role)
-			fmt.Fprintln(&b, screen.Visible(message.Content))
+			fmt.Fprintln(&b, screen.Visible(message.Content+message.Calls))
 		}
 		heading(screen.Green, "--- reply (%d tokens in, %d out, %s)", turn.Usage.Input, turn.Usage.Output, tenths(turn.Elapsed))
-		fmt.Fprintln(&b, screen.Visible(turn.Reply))
-		shown = slices.Concat(turn.Prompt, []event.Message{{Role: event.Assistant, Content: turn.Reply}})
+		fmt.Fprintln(&b, screen.Visible(turn.Reply+turn.Calls))
+		shown = slices.Concat(turn.Prompt, []event.Message{{Role: event.Assistant, Content: turn.Reply, Calls: turn.Calls}})
 	}
 	heading(screen.Bold, "=== %s", t.end.Status)
 	return b.String() + screen.Visible(t.end.Digest)

@@ -16,6 +16,7 @@ import (
 // The environment variables that errand reads.
 const (
 	EnvBaseURL        = "ERRAND_BASE_URL"
+	EnvProvider       = "ERRAND_PROVIDER"
 	EnvModel          = "ERRAND_MODEL"
 	EnvAPIKey         = "ERRAND_API_KEY"
 	EnvPersonaDir     = "OMEGACLAW_SUBAGENT_PERSONA_DIR"
@@ -68,6 +69,11 @@ type Endpoint struct {
 	BaseURL   string `toml:"base_url"`
 	Model     string `toml:"model"`
 	APIKeyEnv string `toml:"api_key_env"` // the name of the variable that holds the key
+
+	// These are for the personas on it that state none.
+	ContextTokens     int `toml:"context_tokens"`
+	MaxInFlight       int `toml:"max_in_flight"`
+	RequestsPerMinute int `toml:"requests_per_minute"`
 }
 
 // Flags are the settings given on the command line. An empty one was not given.
@@ -155,6 +161,9 @@ func (c *Config) readEnvironment() error {
 	if url := getenv(EnvBaseURL); url != "" && strings.TrimRight(url, "/") != strings.TrimRight(c.Endpoint.BaseURL, "/") {
 		// The file's key belongs to the file's server, and must not follow the address elsewhere.
 		c.Endpoint = Endpoint{BaseURL: url, Model: c.Endpoint.Model}
+	}
+	if provider := getenv(EnvProvider); provider != "" && !strings.EqualFold(provider, c.Endpoint.Provider) {
+		c.Endpoint = Endpoint{Provider: provider, BaseURL: getenv(EnvBaseURL), Model: c.Endpoint.Model} // likewise
 	}
 	c.Endpoint.Model = cmp.Or(getenv(EnvModel), c.Endpoint.Model)
 	if getenv(EnvAPIKey) != "" {

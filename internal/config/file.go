@@ -117,6 +117,9 @@ func (c *Config) apply(f *file) error {
 	if name := f.Endpoint.APIKeyEnv; name != "" && !IsVariableName(name) {
 		return errors.New("endpoint.api_key_env must be the name of an environment variable, never the key itself")
 	}
+	if e := f.Endpoint; min(e.ContextTokens, e.MaxInFlight, e.RequestsPerMinute) < 0 {
+		return errors.New("a limit in [endpoint] is negative")
+	}
 	c.Endpoint, c.AllowSecrets, c.Agent, c.Memory = f.Endpoint, f.Files.AllowSecrets, f.Agent, f.Memory
 	err := f.Agent.Validate()
 	if err != nil {

@@ -55,7 +55,8 @@ func (r *Reply) UnmarshalJSON(data []byte) error {
 
 // A Request is what an [Endpoint] received.
 type Request struct {
-	JSON     string `json:"-"`
+	JSON     string      `json:"-"`
+	Header   http.Header `json:"-"`
 	Messages []event.Message
 }
 
@@ -91,7 +92,7 @@ func ServeFunc(t testing.TB, answer func(n int, r Request) Reply) *Endpoint {
 	e := &Endpoint{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body, err := io.ReadAll(req.Body)
-		r := Request{JSON: string(body)}
+		r := Request{JSON: string(body), Header: req.Header}
 		if err != nil || json.Unmarshal(body, &r) != nil {
 			http.Error(w, "not a chat request", http.StatusBadRequest)
 			return
@@ -112,6 +113,13 @@ func (e *Endpoint) Requests() []Request {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.requests)
+}
+
+// Response returns the reply as a transport would. It must not be one that hangs or drops.
+func (r Reply) Response() *http.Response {
+	recorder := httptest.NewRecorder()
+	r.serve(recorder, nil)
+	return recorder.Result()
 }
 
 func (r Reply) serve(w http.ResponseWriter, req *http.Request) {

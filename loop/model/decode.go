@@ -30,14 +30,19 @@ type completion struct {
 }
 
 type message struct {
-	Content          any    `json:"content"` // a string, or a list of parts
-	Refusal          string `json:"refusal"`
-	Reasoning        string `json:"reasoning"`
-	ReasoningContent string `json:"reasoning_content"`
-	ToolCalls        []struct {
-		Function function `json:"function"`
-	} `json:"tool_calls"`
-	FunctionCall *function `json:"function_call"`
+	Content          any        `json:"content"` // a string, or a list of parts
+	Refusal          string     `json:"refusal"`
+	Reasoning        string     `json:"reasoning"`
+	ReasoningContent string     `json:"reasoning_content"`
+	ToolCalls        []wireCall `json:"tool_calls"`
+	FunctionCall     *function  `json:"function_call"`
+}
+
+type wireCall struct {
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type function struct {
@@ -78,8 +83,10 @@ func (m *message) reply() Reply {
 	}
 	content, thinking := flatten(m.Content)
 	r := Reply{Content: cmp.Or(content, m.Refusal), Reasoning: cmp.Or(m.ReasoningContent, m.Reasoning, thinking)}
-	for _, call := range m.ToolCalls {
-		r.ToolCalls = append(r.ToolCalls, call.Function.toolCall())
+	for _, wire := range m.ToolCalls {
+		call := wire.Function.toolCall()
+		call.ID, call.Extra = wire.ID, wire.Extra
+		r.ToolCalls = append(r.ToolCalls, call)
 	}
 	if len(r.ToolCalls) == 0 && m.FunctionCall != nil && m.FunctionCall.Name != "" {
 		r.ToolCalls = []ToolCall{m.FunctionCall.toolCall()}
@@ -117,4 +124,3 @@ func (f *function) toolCall() ToolCall {
 	}
 	return ToolCall{Name: f.Name, Arguments: cmp.Or(arguments, "{}")}
 }
-

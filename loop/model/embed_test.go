@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/errand/errand/event"
 	"github.com/errand/errand/loop/model"
 )
 
@@ -32,7 +33,9 @@ func embed(t *testing.T, answers ...answer) (vectors [][]float32, tokens int, er
 	defer s.Close()
 	synctest.Test(t, func(t *testing.T) {
 		e := model.Endpoint{BaseURL: s.URL + "/v1", Model: "small", APIKey: key}
-		vectors, tokens, err = model.NewClient(model.Options{}).Embed(t.Context(), e, []string{"12345678", "b"})
+		var usage event.Usage
+		vectors, usage, err = model.NewClient(model.Options{}).Embed(t.Context(), e, []string{"12345678", "b"})
+		tokens = usage.Input
 	})
 	return vectors, tokens, err
 }

@@ -12,8 +12,6 @@ import (
 	"time"
 	"unicode"
 
-	openai "github.com/sashabaranov/go-openai"
-
 	"github.com/errand/errand/event"
 )
 
@@ -39,6 +37,7 @@ type fault struct {
 	cause, cure string
 	retry       bool
 	unanswered  bool
+	unconnected bool          // nothing is listening, or the way to it is closed
 	immediate   bool          // the request has been changed, so the retry need not wait
 	wait        time.Duration // what the server asked for, or zero
 	overflow    *OverflowError
@@ -72,6 +71,8 @@ func transportFault(e Endpoint, err error) *fault {
 		err = request.Err
 	}
 	f := &fault{unanswered: true, cause: fmt.Sprintf("the request to %s failed: %s", e.address(), e.quote(err.Error()))}
+	op, _ := errors.AsType[*net.OpError](err)
+	f.unconnected = op != nil && op.Op == "dial"
 	dns, _ := errors.AsType[*net.DNSError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
@@ -82,8 +83,6 @@ func transportFault(e Endpoint, err error) *fault {
 		f.cure = "check base_url, or add the server's authority to the system's certificates"
 	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
 		f.cure = "start base_url with http:// if the server has no TLS"
-	case errors.Is(err, openai.ErrChatCompletionInvalidModel):
-		f.cure = "name a chat model"
 	default:
 		f.retry, f.cure = true, "check that the server is running and that base_url is right"
 	}

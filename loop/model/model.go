@@ -3,10 +3,11 @@ package model
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 )
 
 const (
+	chatPath    = "/chat/completions"
 	maxAttempts = 4
 	// maxWait bounds a wait that a server asks for when the context has no deadline of its own.
 	maxWait = 10 * time.Minute
@@ -26,6 +28,32 @@ type Endpoint struct {
 	BaseURL string // up to, and without, /chat/completions
 	Model   string
 	APIKey  string // empty for a server without keys
+
+	Server                 Software // if it is known to be one that takes a grammar
+	MaxInFlight, PerMinute int      // zero is no bound. For one base URL, the lowest so far holds
+	Extras                 *Extras  // may be nil
+}
+
+// Software names a server program.
+type Software string
+
+// The servers that can hold a model to a grammar.
+const (
+	LlamaCpp Software = "llama.cpp"
+	VLLM     Software = "vLLM"
+)
+
+// Extras go into each request, over what errand would send. A field that is null is left out.
+type Extras struct {
+	Header http.Header
+	Body   map[string]json.RawMessage
+}
+
+// A Function offers a tool for native calls.
+type Function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
 }
 
 // A Request asks for one reply.
@@ -34,6 +62,15 @@ type Request struct {
 	Endpoint  Endpoint
 	Messages  []event.Message
 	MaxTokens int // the cap on output; zero leaves it to the server
+
+	Temperature *float64 // nil means 0.2, where the model takes one
+	Thinking    string   // "off", or a reasoning effort; empty leaves it to the server
+	Tools       []Function
+	NoCalls     bool // the reply may call none of them
+	// Grammar, if not nil, gives the GBNF of the reply. It is used where the server is known to
+	// take one and the model does not think, or anywhere with ForceGrammar.
+	Grammar      func() string
+	ForceGrammar bool
 }
 
 // A Reply is what the model wrote. Any part may be empty.
@@ -47,8 +84,17 @@ type Reply struct {
 
 // A ToolCall is a native tool call.
 type ToolCall struct {
+	ID        string
 	Name      string
 	Arguments string // JSON text as the model wrote it, which may be malformed
+	// Extra is what the server must be sent back with the call, such as Gemini's signature.
+	Extra json.RawMessage
+}
+
+// MarshalJSON writes the call as a message carries it.
+func (c ToolCall) MarshalJSON() ([]byte, error) {
+	arguments, _ := json.Marshal(c.Arguments) // it is a string
+	return json.Marshal(wireCall{ID: c.ID, Type: "function", Function: function{c.Name, arguments}, Extra: c.Extra})
 }
 
 // A Completer answers requests. It must be safe for concurrent use.
@@ -78,7 +124,8 @@ type Client struct {
 	events   *event.Stream
 	limiter  *Limiter
 	own      Completer
-	dialects sync.Map // Endpoint without its key → dialect
+	dialects sync.Map // base URL and model → dialect
+	servers  sync.Map // base URL → *server
 }
 
 // NewClient returns a client.
@@ -114,103 +161,100 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	if c.own != nil {
 		return c.completeOwn(ctx, req)
 	}
-	attempts := 0
-	pace := newPacer()
 	known := c.dialectOf(req.Endpoint)
 	d := known
-	reply, err := backoff.Retry(ctx, func() (Reply, error) {
-		attempts++
-		reply, f := c.attempt(ctx, req, &d)
+	var reply Reply
+	err := c.retry(ctx, req.Run, req.Endpoint, maxAttempts, func(s *server) (f *fault) {
+		reply, f = c.attempt(ctx, req, &d, s)
+		return f
+	})
+	if err == nil && d != known { // only a reply shows that the change was the right one
+		c.dialects.Store(req.Endpoint.dialectKey(), d)
+	}
+	return reply, err
+}
+
+// retry makes attempts, each with a place at the server, until one succeeds or it is no use.
+func (c *Client) retry(ctx context.Context, run string, e Endpoint, most int, attempt func(*server) *fault) error {
+	var pace *backoff.ExponentialBackOff
+	for attempts := 1; ; attempts++ {
+		s, leave, f := c.enter(ctx, e)
 		if f == nil {
-			return reply, nil
+			f = attempt(s)
+			if ctx.Err() == nil {
+				s.observe(f, attempts == most)
+			}
+			leave()
 		}
-		return Reply{}, pace.plan(ctx, f)
-	},
-		backoff.WithBackOff(pace), backoff.WithMaxTries(maxAttempts), backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, wait time.Duration) {
-			c.events.Publish(event.Retry{Run: req.Run, Attempt: attempts, Wait: wait, Cause: err.Error()})
-		}))
-	if err == nil {
-		if d != known { // only a reply shows that the change was the right one
-			c.dialects.Store(req.Endpoint.withoutKey(), d)
+		switch {
+		case f == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case pace == nil:
+			pace = backoff.NewExponentialBackOff()
+			pace.Multiplier = 2
 		}
-		return reply, nil
+		wait, again := f.plan(ctx, pace.NextBackOff())
+		if !again || attempts == most {
+			return f.final(attempts)
+		}
+		c.events.Publish(event.Retry{Run: run, Attempt: attempts, Wait: wait, Cause: f.cause})
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
-	f, ok := errors.AsType[*fault](err)
-	if !ok || ctx.Err() != nil {
-		return Reply{}, context.Cause(ctx)
-	}
-	return Reply{}, f.final(attempts)
 }
 
 func (c *Client) completeOwn(ctx context.Context, req Request) (Reply, error) {
-	if err := c.limiter.enter(ctx); err != nil {
-		return Reply{}, err
+	_, leave, f := c.enter(ctx, req.Endpoint)
+	if f != nil {
+		return Reply{}, context.Cause(ctx) // no server is ever down
 	}
-	defer c.limiter.leave()
+	defer leave()
 	reply, err := c.own.Complete(ctx, req)
 	reply.Usage = wholeUsage(req, reply)
 	return reply, err
 }
 
-// attempt sends the request once, and changes d if the server refuses one of its fields.
-func (c *Client) attempt(ctx context.Context, req Request, d *dialect) (Reply, *fault) {
-	if err := c.limiter.enter(ctx); err != nil {
-		return Reply{}, transportFault(req.Endpoint, err)
-	}
-	defer c.limiter.leave()
-	answer, err := c.send(ctx, req, *d)
+// attempt sends the request once, and changes d by what it learns.
+func (c *Client) attempt(ctx context.Context, req Request, d *dialect, s *server) (Reply, *fault) {
+	answer, err := c.post(ctx, req.Endpoint, chatPath, chatOf(req, *d, s))
 	if err != nil {
 		return Reply{}, transportFault(req.Endpoint, err)
 	}
 	reply, complaint := answer.decode(req)
 	if complaint == nil {
+		if answer.header.Get("Server") == string(LlamaCpp) {
+			s.isLlama.Store(true)
+		}
+		d.noGrammar = d.noGrammar || req.Endpoint.Server == "" && (reply.Reasoning != "" || strings.Contains(reply.Content, "</think>"))
 		return reply, nil
 	}
 	f := complaint.diagnose(req.Endpoint)
-	if f.overflow == nil && d.adapt(complaint) {
+	if f.overflow == nil && d.adapt(req, complaint) {
 		f.retry, f.immediate = true, true
 	}
 	return Reply{}, f
 }
 
-// A pacer chooses the wait before each retry.
-type pacer struct {
-	*backoff.ExponentialBackOff
-	next time.Duration
-}
-
-func newPacer() *pacer {
-	b := backoff.NewExponentialBackOff()
-	b.Multiplier = 2
-	return &pacer{ExponentialBackOff: b}
-}
-
-// NextBackOff returns the wait that plan chose.
-func (p *pacer) NextBackOff() time.Duration { return p.next }
-
-// plan sets the wait after f, and returns f marked as permanent if there is to be no retry.
-func (p *pacer) plan(ctx context.Context, f *fault) error {
-	if !f.retry {
-		return backoff.Permanent(f)
-	}
+// plan returns the wait before a retry, given the usual one, and whether there is to be one.
+func (f *fault) plan(ctx context.Context, jittered time.Duration) (time.Duration, bool) {
 	left := maxWait
 	if deadline, ok := ctx.Deadline(); ok {
 		left = time.Until(deadline)
 	}
-	switch jittered := p.ExponentialBackOff.NextBackOff(); {
-	case f.immediate:
-		p.next = 0
+	switch {
+	case !f.retry, f.immediate:
+		return 0, f.retry
 	case f.wait >= left:
 		f.cure = fmt.Sprintf("it asks for a wait of %s, past the deadline, so try again later", f.wait.Round(time.Second))
-		return backoff.Permanent(f)
+		return 0, false
 	case f.wait > 0:
 		// Runs that were told the same wait should not all come back at the same moment.
-		p.next = f.wait + min(jittered/4, (left-f.wait)/2)
-	case jittered >= left:
-		return backoff.Permanent(f)
-	default:
-		p.next = jittered
+		return f.wait + min(jittered/4, (left-f.wait)/2), true
 	}
-	return f
+	return jittered, jittered < left
 }

@@ -20,22 +20,22 @@ type Server struct {
 }
 
 // Probe checks that a server answers and takes the key, without retries and without spending tokens.
-func (c *Client) Probe(ctx context.Context, baseURL, apiKey string) (*Server, error) {
-	e := Endpoint{BaseURL: baseURL, APIKey: apiKey}
-	api, doer := c.api(e)
-	if _, err := api.ListModels(ctx); err != nil {
+func (c *Client) Probe(ctx context.Context, e Endpoint) (*Server, error) {
+	e.Model = ""
+	answer, err := c.do(ctx, e, http.MethodGet, "/models", nil)
+	if err != nil {
 		return nil, transportFault(e, err).final(1)
 	}
 	s := &Server{client: c, endpoint: e}
 	var list struct{ Data []struct{ ID string } }
-	if doer.answer.status != http.StatusOK || json.Unmarshal(doer.answer.body, &list) != nil || len(list.Data) == 0 {
+	if answer.status != http.StatusOK || json.Unmarshal(answer.body, &list) != nil || len(list.Data) == 0 {
 		return s, nil // many working servers give none, so Check must ask the model itself
 	}
 	for _, model := range list.Data {
 		s.models = append(s.models, model.ID)
 	}
 	// Some give their list to anyone. A request with no model and no messages tries the key for nothing.
-	answer, err := c.send(ctx, Request{Endpoint: e, MaxTokens: 1}, dialect{})
+	answer, err = c.post(ctx, e, chatPath, chatRequest{Messages: []chatMessage{}, MaxTokens: 1})
 	if err != nil {
 		return nil, transportFault(e, err).final(1)
 	}
@@ -56,9 +56,9 @@ func (s *Server) Check(ctx context.Context, model string) (remark string, _ erro
 	req := Request{Endpoint: s.endpoint, Messages: []event.Message{{Role: "user", Content: "Say OK."}}, MaxTokens: fewTokens}
 	req.Endpoint.Model = model
 	d := s.client.dialectOf(req.Endpoint)
-	_, f := s.client.attempt(ctx, req, &d)
+	_, f := s.client.attempt(ctx, req, &d, &server{})
 	for f != nil && f.immediate {
-		_, f = s.client.attempt(ctx, req, &d)
+		_, f = s.client.attempt(ctx, req, &d, &server{})
 	}
 	switch {
 	case f == nil && s.models == nil:

@@ -1,87 +1,92 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
-	"strings"
+	"slices"
 
-	openai "github.com/sashabaranov/go-openai"
+	"github.com/errand/errand/event"
 )
 
 const (
 	maxBodyBytes = 8 << 20
 	// Tool calls want a steady hand, and with no temperature most servers sample at 0.8 to 1.
-	temperature = 0.2
+	defaultTemperature = 0.2
 )
 
-// A dialect records which request fields an endpoint refuses.
-type dialect struct {
-	completionTokens bool // the cap goes in max_completion_tokens, not max_tokens
-	noTemperature    bool
+type chatRequest struct {
+	Model               string            `json:"model"`
+	Messages            []chatMessage     `json:"messages"`
+	MaxTokens           int               `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int               `json:"max_completion_tokens,omitempty"`
+	Temperature         *float64          `json:"temperature,omitempty"`
+	Tools               []chatTool        `json:"tools,omitempty"`
+	ToolChoice          string            `json:"tool_choice,omitempty"`
+	ReasoningEffort     string            `json:"reasoning_effort,omitempty"`
+	Template            map[string]bool   `json:"chat_template_kwargs,omitempty"`
+	Grammar             string            `json:"grammar,omitempty"`
+	Structured          map[string]string `json:"structured_outputs,omitempty"`
 }
 
-func (e Endpoint) withoutKey() Endpoint { return Endpoint{BaseURL: e.BaseURL, Model: e.Model} }
-
-func (c *Client) dialectOf(e Endpoint) dialect {
-	// go-openai knows OpenAI's reasoning models by name, and refuses to send them the older fields.
-	if openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: e.Model, MaxTokens: 1}) != nil { //nolint:staticcheck // the old field is the question
-		return dialect{completionTokens: true, noTemperature: true}
-	}
-	known, _ := c.dialects.Load(e.withoutKey())
-	d, _ := known.(dialect)
-	return d
+type chatMessage struct {
+	Role    event.Role      `json:"role"`
+	Content string          `json:"content"`
+	Calls   json.RawMessage `json:"tool_calls,omitempty"`
+	CallID  string          `json:"tool_call_id,omitempty"`
 }
 
-// adapt changes d, and reports so, if the complaint is about a field that d sends.
-func (d *dialect) adapt(about *complaint) bool {
-	if about.status != http.StatusBadRequest && about.status != http.StatusUnprocessableEntity {
-		return false
-	}
-	switch {
-	case !d.completionTokens && about.mentions("max_completion_tokens") && !about.mentions("too large", "at most"),
-		!d.completionTokens && about.mentions("max_tokens") && about.mentions("unsupported", "not supported"):
-		d.completionTokens = true
-	case !d.noTemperature && about.mentions("temperature"):
-		d.noTemperature = true
-	default:
-		return false
-	}
-	return true
+type chatTool struct {
+	Type     string   `json:"type"`
+	Function Function `json:"function"`
 }
 
-// send has go-openai make one request, and returns the server's answer whatever its status.
-func (c *Client) send(ctx context.Context, req Request, d dialect) (*answer, error) {
-	chat := openai.ChatCompletionRequest{
-		Model:    req.Endpoint.Model,
-		Messages: make([]openai.ChatCompletionMessage, len(req.Messages)),
-	}
+// chatOf writes a request in the dialect of its server.
+func chatOf(req Request, d dialect, s *server) *chatRequest {
+	chat := &chatRequest{Model: req.Endpoint.Model, Messages: make([]chatMessage, len(req.Messages)), Temperature: req.Temperature}
 	for i, m := range req.Messages {
-		// go-openai omits an empty content, and servers refuse a message that has none.
-		chat.Messages[i] = openai.ChatCompletionMessage{Role: string(m.Role), Content: cmp.Or(m.Content, "(empty)")}
+		if chat.Messages[i] = (chatMessage{Role: m.Role, Content: m.Content, CallID: m.CallID}); m.Calls != "" {
+			chat.Messages[i].Calls = json.RawMessage(m.Calls)
+		} else if m.Content == "" { // servers refuse a message that has nothing
+			chat.Messages[i].Content = "(empty)"
+		}
 	}
 	if d.completionTokens {
 		chat.MaxCompletionTokens = req.MaxTokens
 	} else {
-		chat.MaxTokens = req.MaxTokens //nolint:staticcheck // Ollama takes no other
+		chat.MaxTokens = req.MaxTokens // Ollama takes no other
 	}
-	if !d.noTemperature {
-		chat.Temperature = temperature
+	if req.Temperature == nil && !d.noTemperature {
+		chat.Temperature = new(defaultTemperature)
 	}
-
-	api, doer := c.api(req.Endpoint)
-	_, err := api.CreateChatCompletion(ctx, chat)
-	return &doer.answer, err
-}
-
-// api returns a go-openai client for one request, and the recorder that will hold its answer.
-func (c *Client) api(e Endpoint) (*openai.Client, *recorder) {
-	doer := &recorder{client: c.http}
-	config := openai.DefaultConfig(e.APIKey)
-	config.BaseURL, config.HTTPClient = e.BaseURL, doer
-	return openai.NewClientWithConfig(config), doer
+	for _, f := range req.Tools {
+		chat.Tools = append(chat.Tools, chatTool{"function", f})
+	}
+	if len(req.Tools) > 0 && req.NoCalls {
+		chat.ToolChoice = "none"
+	}
+	thinking := req.Thinking
+	switch d.grammarField(req, s) {
+	case "grammar":
+		chat.Grammar, thinking = req.Grammar(), "off" // a grammar would bind the thinking too
+	case "structured_outputs":
+		chat.Structured, thinking = map[string]string{"grammar": req.Grammar()}, "off"
+	}
+	templated := req.Endpoint.Server != "" || chat.Grammar != "" || s.isLlama.Load()
+	if thinking != "" && templated {
+		chat.Template = map[string]bool{"enable_thinking": thinking != "off"}
+	}
+	if thinking != "off" {
+		chat.ReasoningEffort = thinking
+	} else if !templated && !d.noEffort {
+		chat.ReasoningEffort = "none"
+	}
+	return chat
 }
 
 // An answer is an HTTP response, read whole.
@@ -93,28 +98,45 @@ type answer struct {
 
 var errTooLarge = fmt.Errorf("its answer is larger than %d MiB", maxBodyBytes>>20)
 
-// A recorder is the openai.HTTPDoer of one request. It keeps the answer for decode and hands
-// go-openai an empty one, since go-openai's decoding loses reasoning, errors sent with status 200
-// and the headers of a failure.
-type recorder struct {
-	client *http.Client
-	answer answer
+// post sends data as JSON, with the endpoint's own fields laid over it.
+func (c *Client) post(ctx context.Context, e Endpoint, path string, data any) (*answer, error) {
+	body, err := json.Marshal(data)
+	if err == nil && e.Extras != nil && len(e.Extras.Body) > 0 {
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(body, &fields) // it was just encoded
+		maps.Copy(fields, e.Extras.Body)
+		maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+		body, err = json.Marshal(fields)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.do(ctx, e, http.MethodPost, path, body)
 }
 
-// Do implements openai.HTTPDoer.
-func (r *recorder) Do(req *http.Request) (*http.Response, error) {
-	resp, err := r.client.Do(req)
+// do makes one request, and returns the server's answer whatever its status. go-openai would lose
+// reasoning, errors sent with status 200 and the headers of a failure, and cannot add fields.
+func (c *Client) do(ctx context.Context, e Endpoint, method, path string, body []byte) (*answer, error) {
+	req, err := http.NewRequestWithContext(ctx, method, e.BaseURL+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if req.Header["Content-Type"] = []string{"application/json"}; e.APIKey != "" {
+		req.Header["Authorization"] = []string{"Bearer " + e.APIKey}
+	}
+	if e.Extras != nil {
+		for name, values := range e.Extras.Header {
+			req.Header[name] = slices.Clone(values)
+		}
+		req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
+	}
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBodyBytes+1))
-	if err != nil {
-		return nil, err
+	if body, err = io.ReadAll(io.LimitReader(resp.Body, maxBodyBytes+1)); err == nil && len(body) > maxBodyBytes {
+		err = errTooLarge
 	}
-	if len(body) > maxBodyBytes {
-		return nil, errTooLarge
-	}
-	r.answer = answer{status: resp.StatusCode, header: resp.Header, body: body}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+	return &answer{status: resp.StatusCode, header: resp.Header, body: body}, err
 }

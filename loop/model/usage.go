@@ -1,6 +1,10 @@
 package model
 
-import "github.com/errand/errand/event"
+import (
+	"fmt"
+
+	"github.com/errand/errand/event"
+)
 
 // tokensPerMessage is about what a chat template adds around each message.
 const tokensPerMessage = 4
@@ -11,9 +15,22 @@ func EstimateTokens(text string) int { return (len(text) + 3) / 4 }
 // EstimateInput guesses the tokens of the request's prompt.
 func (r Request) EstimateInput() (tokens int) {
 	for _, m := range r.Messages {
-		tokens += EstimateTokens(m.Content) + tokensPerMessage
+		tokens += EstimateTokens(m.Content) + EstimateTokens(m.Calls) + tokensPerMessage
+	}
+	for _, f := range r.Tools {
+		tokens += (len(f.Name) + len(f.Description) + len(f.Parameters)) / 4
 	}
 	return tokens
+}
+
+// CheckSize returns an [*OverflowError] if the prompt is unlikely to fit a context, whose size is zero if unknown.
+func (r Request) CheckSize(context int) error {
+	const leastReply = 16
+	if tokens := r.EstimateInput(); context > 0 && tokens+leastReply > context {
+		return &OverflowError{Limit: context, Prompt: tokens, text: fmt.Sprintf(
+			"the prompt takes about %d tokens, and context_tokens is %d; shorten the goal, or pass its data with #:with, which keeps that out of the prompt", tokens, context)}
+	}
+	return nil
 }
 
 // wholeUsage returns the tokens that the server reported, and estimates what it left out.

@@ -33,6 +33,22 @@ type Definition struct {
 	MaxOutputTokens int     `json:"max_output_tokens"` // the cap on each reply; 1500 if unset
 	MaxTurns        int     `json:"max_turns"`         // the turns of a dispatch that states none
 
+	Temperature *float64 `json:"temperature"` // 0.2 if unset
+	Thinking    string   `json:"thinking"`    // "off", "minimal", "low", "medium" or "high"; unset leaves it to the server
+	Protocol    string   `json:"protocol"`    // "scheme", the default, or "native" for the server's own tool calls
+	Grammar     string   `json:"grammar"`     // "auto", the default, "on" or "off"
+	// RequireToolCall turns back an answer that is given before any tool call.
+	RequireToolCall *bool  `json:"require_tool_call"`
+	TimeoutSeconds  int    `json:"timeout_seconds"` // of a dispatch, in place of the host's
+	Fallback        string `json:"fallback"`        // the persona that takes over when the endpoint is down
+
+	// A header's value may end in $NAME, which stands for that variable.
+	Headers   map[string]string `json:"headers"`
+	ExtraBody map[string]any    `json:"extra_body"` // fields of each request. A nil one is left out
+	// These bound the endpoint. Of the personas that have used it, the lowest holds.
+	MaxInFlight       int `json:"max_in_flight"`
+	RequestsPerMinute int `json:"requests_per_minute"`
+
 	// Tools are those of a dispatch that names none. An empty list, unlike nil, inherits none.
 	Tools []string `json:"default_tool_subset"`
 }
@@ -52,7 +68,10 @@ func (d *Definition) check(written map[string]any) (err error) {
 	for _, count := range []struct {
 		name  string
 		value int
-	}{{"max_output_tokens", d.MaxOutputTokens}, {"context_tokens", d.ContextTokens}, {"max_turns", d.MaxTurns}} {
+	}{
+		{"max_output_tokens", d.MaxOutputTokens}, {"context_tokens", d.ContextTokens}, {"max_turns", d.MaxTurns},
+		{"timeout_seconds", d.TimeoutSeconds}, {"max_in_flight", d.MaxInFlight}, {"requests_per_minute", d.RequestsPerMinute},
+	} {
 		if count.value < 0 || count.value == 0 && written[count.name] != nil {
 			return errors.New("needs a " + count.name + " of at least 1")
 		}
@@ -66,7 +85,7 @@ func (d *Definition) check(written map[string]any) (err error) {
 		return errors.New("needs prices that are finite and not negative")
 	}
 	d.Role, err = d.Role.canonical()
-	return err
+	return cmp.Or(err, d.checkSettings())
 }
 
 // complete fills in what a Go value may leave out.

@@ -82,8 +82,13 @@ func (l *Library) bind(p *Persona, s *spec) error {
 	if err != nil {
 		return fmt.Errorf("persona '%s' %w", s.key, err)
 	}
-	p.BaseURL, p.Model = u.String(), e.Model
+	p.BaseURL, p.Model, p.Provider = u.String(), e.Model, providerNamed(e.Provider).name
+	p.MaxInFlight, p.RequestsPerMinute = cmp.Or(p.MaxInFlight, e.MaxInFlight), cmp.Or(p.RequestsPerMinute, e.RequestsPerMinute)
+	if e.Model == l.Default.Model {
+		p.ContextTokens = cmp.Or(p.ContextTokens, e.ContextTokens)
+	}
 	if s.foundIn != "" {
+		p.MaxInFlight, p.RequestsPerMinute = e.MaxInFlight, e.RequestsPerMinute // its own would slow the user's other personas
 		if loopback(u.Hostname()) {
 			return nil // any program may be listening there, so it gets no key
 		}

@@ -68,6 +68,7 @@ func (s *spec) inheritJob(parent *spec) {
 	}
 	s.Description = cmp.Or(s.Description, parent.Description)
 	s.MaxTurns = cmp.Or(s.MaxTurns, parent.MaxTurns)
+	s.RequireToolCall = cmp.Or(s.RequireToolCall, parent.RequireToolCall)
 	if s.Tools == nil {
 		s.Tools, s.unmapped, s.mapped = parent.Tools, parent.unmapped, parent.mapped
 	}
@@ -91,6 +92,7 @@ func (s *spec) inheritBinding(parent *spec) {
 	if s.Model = cmp.Or(s.Model, parent.Model); s.Model == parent.Model {
 		s.Prices = cmp.Or(s.Prices, parent.Prices)
 	}
+	s.inheritSettings(parent, sameProvider && s.BaseURL == parent.BaseURL)
 	s.ContextTokens = cmp.Or(s.ContextTokens, parent.ContextTokens)
 	s.MaxOutputTokens = cmp.Or(s.MaxOutputTokens, parent.MaxOutputTokens)
 }

@@ -52,7 +52,10 @@ func (d *Definition) decode(text string) error {
 	}{Definition: d}
 	err := json.Unmarshal([]byte(text), &file)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		want := map[reflect.Kind]string{reflect.String: "a string", reflect.Int: "a whole number", reflect.Float64: "a number"}
+		want := map[reflect.Kind]string{
+			reflect.String: "a string", reflect.Int: "a whole number", reflect.Float64: "a number",
+			reflect.Bool: "true or false", reflect.Map: "an object",
+		}
 		return fmt.Errorf("%s must be %s", strings.TrimPrefix(wrong.Field, "Definition."), want[wrong.Type.Kind()])
 	}
 	d.Tools = file.Tools

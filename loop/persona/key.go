@@ -11,7 +11,8 @@ import (
 func holdsKey(name string, value any) bool {
 	switch value := value.(type) {
 	case string:
-		return value != "" && namesKey(name) || name == "base_url" && hasCredentials(value) || mentionsKey(value)
+		_, variable := headerVariable(value)
+		return value != "" && variable == "" && namesKey(name) || name == "base_url" && hasCredentials(value) || mentionsKey(value)
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return holdsKey(name, item) })
 	case map[string]any:

@@ -7,11 +7,15 @@ package persona
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io/fs"
+	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/errand/errand/internal/config"
 )
@@ -53,9 +57,21 @@ type Persona struct {
 	Prices          *Prices // nil if it states none
 	ContextTokens   int     // the size of the model's context; 0 if unknown
 	MaxOutputTokens int
-	MaxTurns        int      // the turns of a dispatch that states none; 0 if it does not say
-	Unmapped        []string // the tools that its Claude Code file lists and its default tools leave out
-	Ignored         []string // the fields of its file that are neither errand's nor OmegaClaw's
+	MaxTurns        int // the turns of a dispatch that states none; 0 if it does not say
+
+	Provider  string      // the name of a well-known one, or empty
+	Secrets   []string    // in its headers
+	Header    http.Header // nil, as ExtraBody is, if it has neither
+	ExtraBody map[string]json.RawMessage
+	// These are as in its [Definition].
+	Temperature                           *float64
+	Thinking, Protocol, Grammar, Fallback string
+	RequireToolCall                       *bool
+	MaxInFlight, RequestsPerMinute        int
+	timeout                               time.Duration
+
+	Unmapped []string // the tools that its Claude Code file lists and its default tools leave out
+	Ignored  []string // the fields of its file that are neither errand's nor OmegaClaw's
 
 	tools   []string
 	file    string
@@ -82,9 +98,12 @@ func (l *Library) Load(key string) (*Persona, error) {
 		MaxTurns:        s.MaxTurns,
 		Ignored:         slices.Clone(s.ignored),
 		Unmapped:        slices.Clone(s.unmapped),
-		file:            s.file,
-		tools:           s.Tools,
-		foundIn:         s.foundIn,
+		Temperature:     s.Temperature, Thinking: s.Thinking, Protocol: s.Protocol, Grammar: s.Grammar, Fallback: s.Fallback,
+		RequireToolCall: s.RequireToolCall, MaxInFlight: s.MaxInFlight, RequestsPerMinute: s.RequestsPerMinute,
+		timeout: time.Duration(min(s.TimeoutSeconds, math.MaxInt32)) * time.Second,
+		file:    s.file,
+		tools:   s.Tools,
+		foundIn: s.foundIn,
 	}
 	if s.mapped && l.HasServer != nil {
 		p.dropUnserved(l.HasServer)
@@ -92,10 +111,19 @@ func (l *Library) Load(key string) (*Persona, error) {
 	if p.Prompt, err = s.prompt(); err != nil {
 		return nil, err
 	}
-	if err := l.bind(p, s); err != nil {
+	if err := cmp.Or(l.bind(p, s), l.bindExtras(p, s)); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// TimeoutOr returns the persona's timeout, or usual if it states none. One that was found in the
+// working directory can only shorten it.
+func (p *Persona) TimeoutOr(usual time.Duration) time.Duration {
+	if p.timeout == 0 || p.foundIn != "" && p.timeout > usual {
+		return usual
+	}
+	return p.timeout
 }
 
 // DefaultTools returns the tools of a dispatch that names none. It fails if the persona was found
@@ -151,6 +179,10 @@ func (l *Library) Secrets() []string {
 	for _, s := range l.references() {
 		if s.APIKeyEnv != nil {
 			names = append(names, *s.APIKeyEnv)
+		}
+		for _, value := range s.Headers {
+			_, variable := headerVariable(value)
+			names = append(names, variable)
 		}
 	}
 	var secrets []string

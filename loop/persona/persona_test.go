@@ -99,7 +99,7 @@ func TestAnOmegaClawFolderWorksHoweverItWasSaved(t *testing.T) {
 		}), "k")
 		want := &persona.Persona{
 			Key: "k", Prompt: "Sé breve.\nAlways.", BaseURL: "http://localhost:11434/v1", Model: "granite",
-			APIKey: "value-of-key", MaxOutputTokens: 1500, Role: persona.Local,
+			APIKey: "value-of-key", MaxOutputTokens: 1500, Role: persona.Local, Provider: "Ollama",
 		}
 		if diff := cmp.Diff(want, p, cmpopts.IgnoreUnexported(persona.Persona{})); diff != "" {
 			t.Error(diff)

@@ -69,6 +69,19 @@ func Scan(m Message, scope Scope) Reply {
 	return Reply{Steps: s.steps, Invented: s.invented}
 }
 
+// ScanNative is [Scan] for a model that was offered native calls. Its steps are those calls, in order,
+// or else the calls of its tools that a server left in its words. A remark in parentheses is no step.
+func ScanNative(m Message, scope Scope) Reply {
+	if len(m.Calls) > 0 {
+		return Scan(Message{Calls: m.Calls}, scope)
+	}
+	s := scan(m.Content, m.Truncated, scope)
+	if slices.ContainsFunc(s.steps, func(step Step) bool { return scope.callable(step.Form.Head()) }) {
+		return Scan(m, scope)
+	}
+	return Reply{Prose: strings.TrimSpace(s.src[s.start:s.end])}
+}
+
 // answerInReasoning returns the emit of a plain string that ends reasoning,
 // unless it rests on tool calls, which never run there.
 func answerInReasoning(reasoning string, scope Scope) []Step {

@@ -38,7 +38,7 @@ func (r *Runner) admit(ctx context.Context, id string, task Task) (plan, error) 
 	if scope.Subagent {
 		return plan{}, Fail(Denied, fmt.Errorf("delegate: %w", tool.ErrBarred))
 	}
-	checking, cancel := r.bound(ctx, id, Task{Workspace: task.Workspace})
+	checking, cancel := bound(ctx, id, Task{Workspace: task.Workspace}, r.Timeout)
 	defer cancel()
 	p, err := r.prepare(checking, id, task)
 	if err == nil {

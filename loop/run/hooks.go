@@ -54,7 +54,7 @@ func (r *Runner) conclude(ctx context.Context, task Task, result Result, elapsed
 	}
 	if err != nil { // the hook may have been meant to hide something, so nothing is shown
 		failed := r.settle(loop.Outcome{Err: Fail(Denied, err), Turns: result.Turns, Usage: result.Usage})
-		failed.Run = result.Run
+		failed.Run, failed.Persona, failed.Model = result.Run, result.Persona, result.Model
 		return failed
 	}
 	result.Digest, result.Value, result.datum = line, answer.Value, answer.Datum

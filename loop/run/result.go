@@ -21,7 +21,9 @@ type Result struct {
 	Value  any    // the whole answer as plain Go data, if Status is ok
 	Err    error  // nil if Status is ok. It matches one [Kind]
 	Turns  int
-	Usage  event.Usage
+	// Persona and Model are those really used, which may be a fallback's. They are empty if no run started.
+	Persona, Model string
+	Usage          event.Usage
 
 	datum interp.Value
 }

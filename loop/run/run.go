@@ -65,9 +65,8 @@ func (r *Runner) Do(ctx context.Context, task Task) Result {
 	}
 
 	start := time.Now() // the wait for an approval does not count
-	ctx, cancel := r.bound(ctx, id, p.task)
+	ctx, cancel := bound(ctx, id, p.task, p.job.Persona.TimeoutOr(r.Timeout))
 	defer cancel()
-	p.job.Model = r.Metered(caller.Thread, p.job.Persona)
 	started := event.RunStarted{
 		Run: id, Thread: caller.Thread.ID(), Goal: p.job.Goal, Persona: p.task.Persona, Model: p.job.Persona.Model,
 		Tools: p.task.Tools, MaxTurns: p.job.MaxTurns,
@@ -76,8 +75,8 @@ func (r *Runner) Do(ctx context.Context, task Task) Result {
 		started.Unmapped = p.job.Persona.Unmapped
 	}
 	r.Loop.Events.Publish(started)
-	result := r.settle(work(ctx, func() loop.Outcome { return r.Loop.Run(ctx, p.job) }))
-	result.Run = id
+	result := r.settle(r.workOrFallBack(ctx, &p))
+	result.Run, result.Persona, result.Model = id, p.job.Persona.Key, p.job.Persona.Model
 	result = r.conclude(ctx, p.task, result, time.Since(start))
 	r.Loop.Events.Publish(result.event(time.Since(start)))
 	return result
@@ -98,7 +97,7 @@ func (r *Runner) Converse(ctx context.Context, chat *loop.Chat, job loop.Job) Re
 	outcome := work(ctx, func() loop.Outcome { return chat.Say(ctx, id, r.Metered(caller.Thread, job.Persona), job.Goal) })
 	outcome.Answer.Value = outcome.Answer.Text
 	result := r.settle(outcome)
-	result.Run = id
+	result.Run, result.Persona, result.Model = id, job.Persona.Key, job.Persona.Model
 	r.Loop.Events.Publish(result.event(time.Since(start)))
 	return result
 }
@@ -111,9 +110,9 @@ func (r *Runner) follow(id string, caller Caller) (stop func()) {
 }
 
 // bound returns the context of a subagent's work: its grant and its deadline.
-func (r *Runner) bound(ctx context.Context, id string, task Task) (context.Context, context.CancelFunc) {
+func bound(ctx context.Context, id string, task Task, timeout time.Duration) (context.Context, context.CancelFunc) {
 	scope := tool.Scope{Run: id, Workspace: task.Workspace, Grant: tool.GrantOnly(task.Tools...), Subagent: true}
-	return context.WithTimeoutCause(tool.WithScope(ctx, scope), r.Timeout, timeoutError(r.Timeout))
+	return context.WithTimeoutCause(tool.WithScope(ctx, scope), timeout, timeoutError(timeout))
 }
 
 // Metered returns the model of a persona, whose every call is checked against thread's ceiling and recorded.
@@ -153,7 +152,7 @@ func work(ctx context.Context, do func() loop.Outcome) (outcome loop.Outcome) {
 type timeoutError time.Duration
 
 func (e timeoutError) Error() string {
-	return fmt.Sprintf("timed out after %s; give it a smaller goal, or raise subagent.timeout_seconds in the config file", time.Duration(e))
+	return fmt.Sprintf("timed out after %s; give it a smaller goal, or raise subagent.timeout_seconds in the config file, or timeout_seconds in the persona", time.Duration(e))
 }
 
 func (timeoutError) Unwrap() error { return context.DeadlineExceeded }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
-	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
@@ -67,32 +66,23 @@ func (r *Runner) prepare(ctx context.Context, id string, task Task) (p plan, err
 	if task.Input != nil {
 		if job.Input, err = tool.EncodeJSON(task.Input, false); err != nil {
 			return p, fmt.Errorf("the input: %w", err)
+		} else if len(job.Input) > maxInputBytes {
+			return p, Fail(Overflow, errors.New("the input is larger than 1 MiB; pass it with #:with, which keeps it out of the prompt"))
 		}
 	}
 	task.Goal, task.Persona, task.Turns, task.Tools = job.Goal, job.Persona.Key, job.MaxTurns, namesOf(job.Tools)
-	return plan{task, job}, checkSize(job)
+	return plan{task, job}, nil
 }
 
 // Persona loads one, and has its key redacted.
 func (r *Runner) Persona(key string) (*persona.Persona, error) {
 	p, err := r.Personas.Load(key)
 	if err == nil {
-		r.Loop.Events.Secrets.Add(p.APIKey)
+		for _, secret := range append(p.Secrets, p.APIKey) {
+			r.Loop.Events.Secrets.Add(secret)
+		}
 	}
 	return p, err
-}
-
-func checkSize(job loop.Job) error {
-	const cure = "pass it with #:with, which keeps it out of the prompt"
-	tokens := model.EstimateTokens(job.Goal) + model.EstimateTokens(job.Input) + model.EstimateTokens(job.Persona.Prompt)
-	switch limit := job.Persona.ContextTokens; {
-	case len(job.Input) > maxInputBytes:
-		return Fail(Overflow, fmt.Errorf("the input is larger than %d MiB; %s", maxInputBytes>>20, cure))
-	case limit > 0 && tokens > limit:
-		return Fail(Overflow, fmt.Errorf("the goal and input take about %d tokens, and the context of persona '%s' has %d; %s",
-			tokens, job.Persona.Key, limit, cure))
-	}
-	return nil
 }
 
 func variables(with map[string]any, tools []*tool.Tool) (map[string]interp.Value, error) {

@@ -1,0 +1,89 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/errand/errand/event"
+	"github.com/errand/errand/loop/grammar"
+	"github.com/errand/errand/loop/model"
+	"github.com/errand/errand/loop/persona"
+	"github.com/errand/errand/tool"
+)
+
+// parentTimeout bounds a request of the parent, whose work has no deadline.
+const parentTimeout = 10 * time.Minute
+
+// EndpointOf returns where a persona's requests go.
+func EndpointOf(p *persona.Persona) model.Endpoint {
+	e := model.Endpoint{BaseURL: p.BaseURL, Model: p.Model, APIKey: p.APIKey, MaxInFlight: p.MaxInFlight, PerMinute: p.RequestsPerMinute}
+	if server := model.Software(p.Provider); server == model.LlamaCpp || server == model.VLLM {
+		e.Server = server
+	}
+	if p.Header != nil {
+		e.Extras = &model.Extras{Header: p.Header, Body: p.ExtraBody}
+	}
+	return e
+}
+
+// ask sends the turn's request, and sends it again shorter if it does not fit.
+func (c *conversation) ask(ctx context.Context) (model.Reply, error) {
+	p, turn, start := c.job.Persona, c.outcome.Turns, time.Now()
+	c.Events.Publish(event.TurnStarted{Run: c.job.Run, Turn: turn, MaxTurns: c.job.MaxTurns})
+	if c.party != nil {
+		c.history.setSystem(c.Events.Secrets.Redact(c.party.System()))
+		timeout := p.TimeoutOr(parentTimeout)
+		limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no reply within %s: %w", timeout, context.DeadlineExceeded))
+		defer cancel()
+		ctx = limited
+	}
+	request := model.Request{
+		Run: c.job.Run, Endpoint: EndpointOf(p), MaxTokens: p.MaxOutputTokens, Temperature: p.Temperature, Thinking: p.Thinking,
+	}
+	if p.Protocol == persona.Native {
+		request.Tools, request.NoCalls = c.functions(), turn == c.job.MaxTurns
+	} else if c.party == nil && p.Grammar != "off" {
+		request.Grammar, request.ForceGrammar = c.grammar, p.Grammar == "on"
+	}
+	for {
+		request.Messages = c.history.messages()
+		var r model.Reply
+		err := request.CheckSize(p.ContextTokens)
+		if err == nil {
+			r, err = c.job.Model.Complete(ctx, request)
+		}
+		if _, overflow := errors.AsType[*model.OverflowError](err); overflow && c.history.shrink() {
+			continue
+		}
+		if err != nil {
+			return r, err
+		}
+		c.outcome.Usage = c.outcome.Usage.Plus(r.Usage)
+		c.Events.Publish(event.TurnEnded{
+			Run: c.job.Run, Turn: turn, MaxTurns: c.job.MaxTurns,
+			Prompt: request.Messages, Reply: r.Content, Calls: callsJSON(r.ToolCalls), Usage: r.Usage, Elapsed: time.Since(start),
+		})
+		return r, nil
+	}
+}
+
+// grammar allows only an emit on the last turn, and none while the model has yet to look.
+func (c *conversation) grammar() string {
+	job, last := c.job, c.outcome.Turns == c.job.MaxTurns
+	turn := grammar.Turn{Tools: job.Tools, Calls: !last && len(job.Tools)+len(job.With) > 0, Emit: true}
+	turn.Variables = slices.Concat(slices.Sorted(maps.Keys(job.With)), slices.Sorted(maps.Keys(c.sandbox.toolUsers)))
+	if job.Returns != nil {
+		turn.Schema = job.Returns.Schema
+	}
+	// Unless the persona says either way, a model with nothing else to go on must look first.
+	mustLook := job.Input == "" && job.With == nil && slices.ContainsFunc(job.Tools, func(t *tool.Tool) bool { return t.Effect == tool.Read })
+	if require := job.Persona.RequireToolCall; require != nil {
+		mustLook = *require && len(job.Tools) > 0
+	}
+	turn.Emit = last || !mustLook || c.sandbox.called
+	return turn.String()
+}
