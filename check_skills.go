@@ -27,6 +27,7 @@ type reading struct {
 }
 
 func (t *trial) loadSkills(ctx context.Context, paths []string) []Finding {
+	t.Names() // evaluates skills.scm, whose names would otherwise look undefined
 	r := &reading{trial: t}
 	var read []os.FileInfo
 	var loaded []Finding

@@ -26,7 +26,7 @@ func undefinedIn(t *testing.T, in *interp.Interp, compiled ...interp.Value) (lin
 func TestUndefinedLooksIntoProcedures(t *testing.T) {
 	for source, want := range map[string][]string{
 		`(define (f) (g)) (define (g) '(quoted (f)))`:                                                    nil,
-		`(define (f text) (string-lenght txet))`:                                                         {"1:18: string-lenght; did you mean string-length?", "1:33: txet; did you mean text?"},
+		`(define (f text) (string-lengtx txet))`:                                                         {"1:18: string-lengtx; did you mean string-length?", "1:33: txet; did you mean text?"},
 		`(define (f counter) (lambda () (set! countre counter)))`:                                        {"1:38: countre; did you mean counter?"},
 		`(define (f) (map (lambda (x) (+ 1 (zzz x))) '()))`:                                              {"1:35: zzz"},
 		`(define-library (l) (export f) (import (scheme base)) (begin (define (f) (zzz)))) (import (l))`: {"1:74: zzz"},

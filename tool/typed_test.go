@@ -67,7 +67,7 @@ func TestTypedRefusesWhatDoesNotFit(t *testing.T) {
 	for want, named := range map[string]map[string]any{
 		"limit takes uint8, not this number 300": {"owner": map[string]any{}, "limit": int64(300)},
 		"tags takes string, not this number":     {"owner": map[string]any{}, "tags": []any{int64(1)}},
-		`unknown field "nmae"`:                   {"owner": map[string]any{"nmae": "Ada"}},
+		`unknown field "nam"`:                    {"owner": map[string]any{"nam": "Ada"}},
 	} {
 		named["id"] = "7"
 		if _, _, err := callTyped(t, echoQuery, named); err == nil || !strings.Contains(err.Error(), want+"; call it as (typed id owner") {
