@@ -86,7 +86,7 @@ func TestAPITypedTool(t *testing.T) {
 	if _, err := host.Eval(t.Context(), "test", `(stock #:item "bolts")`); !errors.Is(err, errUnknown) {
 		t.Errorf("a script got %v", err)
 	}
-	for _, name := range []string{"stock", "read-file", "delegate", "emit"} {
+	for _, name := range []string{"stock", "read-file", "count", "vote", "delegate", "emit"} {
 		if errand.AddTool(host, name, "Again.", tool.Read, look) == nil {
 			t.Errorf("%s was replaced", name)
 		}

@@ -10,10 +10,7 @@ import (
 
 	"github.com/errand/errand/bridge/lua"
 	"github.com/errand/errand/event"
-	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
-	"github.com/errand/errand/loop/reply"
-	"github.com/errand/errand/skills"
 	"github.com/errand/errand/tool"
 )
 
@@ -45,7 +42,6 @@ func (h *Host) startPlugins(o Options) error {
 			secrets.Add(strings.TrimSpace(o.Getenv(name)))
 		}
 	}
-	builtins := interp.New(interp.Options{})
 	p := &h.plugins
 	p.paths, p.userDir, h.runner.Hooks = o.Plugins, o.UserPluginDir, p
 	p.lua = &lua.Host{
@@ -54,7 +50,7 @@ func (h *Host) startPlugins(o Options) error {
 			fmt.Fprintf(o.Stderr, "%s: %s\n", plugin, loop.Line(line, maxLogLength, secrets))
 		},
 		Reserved: func(name string) bool {
-			return name == reply.Emit || skills.IsNative(name) || funnel.IsFixed(name) || builtins.Bound(name)
+			return h.skills.IsReserved(name) || funnel.IsFixed(name)
 		},
 	}
 	if err := funnel.AddSources(&tool.Source{Name: bundledName, Tools: p.bundledTools}); err != nil {

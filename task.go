@@ -17,7 +17,7 @@ type Task = run.Task
 type Result = run.Result
 
 // A Kind says why a task failed. Each [Result.Err] matches one of these with [errors.Is].
-type Kind = run.Kind
+type Kind = run.Kind //nolint:errname // it reads as errand.Kind, beside the Err constants
 
 // The kinds of failure.
 const (

@@ -8,8 +8,6 @@ import (
 
 	"github.com/errand/errand/bridge/mcp"
 	"github.com/errand/errand/event"
-	"github.com/errand/errand/loop/reply"
-	"github.com/errand/errand/skills"
 	"github.com/errand/errand/tool"
 	"github.com/errand/errand/tool/files"
 	"github.com/errand/errand/tool/shell"
@@ -23,8 +21,8 @@ func AddTool[In, Out any](h *Host, name, description string, effect tool.Effect,
 	switch {
 	case err != nil:
 		return err
-	case skills.IsNative(name) || name == reply.Emit || effect == tool.Indirect:
-		return fmt.Errorf("tool %q must read or write, and not have one of errand's own names", name)
+	case h.skills.IsReserved(name) || effect == tool.Indirect:
+		return fmt.Errorf("tool %q must read or write, and not have the name of a builtin or a skill", name)
 	}
 	if err := h.runner.Loop.Funnel.Swap(nil, t); err != nil {
 		return err

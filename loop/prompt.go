@@ -31,7 +31,7 @@ func systemMessage(job Job) string {
 	} else {
 		b.WriteString("TOOLS:\n")
 		for _, t := range job.Tools {
-			b.WriteString(t.Signature() + " " + t.Description + "\n")
+			b.WriteString(t.Signature() + " " + t.About() + "\n")
 		}
 		b.WriteString("(emit answer) Give your final answer and finish.\n\nOUTPUT_FORMAT:\n" + outputFormat(job.Tools))
 	}

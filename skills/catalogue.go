@@ -11,7 +11,6 @@ import (
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/agent"
 	"github.com/errand/errand/loop/persona"
-	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
 )
 
@@ -32,9 +31,7 @@ func (s *Set) Catalogue(ctx context.Context, parent string) agent.Catalogue {
 			s.Warn("the agent goes on without " + name + ": " + err.Error())
 		}
 	}
-	for _, t := range s.funnel.Tools() {
-		c.Tools = append(c.Tools, explained(t))
-	}
+	c.Tools = s.funnel.Tools()
 	sandbox := interp.NewSandbox(interp.Options{})
 	taken := func(name string) bool {
 		_, isTool := s.funnel.Lookup(name)
@@ -52,12 +49,12 @@ func (s *Set) Catalogue(ctx context.Context, parent string) agent.Catalogue {
 	}
 	for _, t := range own {
 		if !taken(t.Name) {
-			c.Skills, c.Natives[t.Name] = append(c.Skills, explained(t)), loop.Own(s.funnel, t)
+			c.Skills, c.Natives[t.Name] = append(c.Skills, t), loop.Own(s.funnel, t)
 		}
 	}
 	for _, p := range s.Subagents(parent) {
 		name, description := p.Key, s.Describe(p)
-		if taken(name) || IsNative(name) || name == reply.Emit || sandbox.Bound(name) || tool.CheckName(name) != nil {
+		if taken(name) || isNative(name) || sandbox.Bound(name) || tool.CheckName(name) != nil {
 			name = "persona-" + strings.Map(nameRune, name)
 		}
 		c.Personas = append(c.Personas, dispatcher(name, description, "goal", "tools", "turns"))
@@ -87,17 +84,6 @@ func dispatcher(name, description string, params ...string) *tool.Tool {
 		t.Params = append(t.Params, tool.Param{Name: param, Optional: i > 0})
 	}
 	return t
-}
-
-// explained returns a copy of t whose description says what is known of its parameters.
-func explained(t *tool.Tool) *tool.Tool {
-	copied := *t
-	for _, p := range t.Params {
-		if p.Description != "" {
-			copied.Description += " " + p.Name + ": " + strings.TrimSuffix(p.Description, ".") + "."
-		}
-	}
-	return &copied
 }
 
 // Subagents returns the personas that load, but for those that serve as a parent or for embeddings.

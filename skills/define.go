@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/errand/errand/interp"
-	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
 )
 
@@ -75,7 +74,7 @@ func (k *Skill) declare(forms []interp.Value) (body []interp.Value, _ error) {
 	switch earlier := k.set.registered(k.Name); {
 	case k.Description == "":
 		return nil, errors.New("a description must follow the arguments, for the model that will choose it")
-	case IsNative(k.Name) || k.Name == reply.Emit:
+	case isNative(k.Name):
 		return nil, errors.New("that is one of errand's own names; choose another")
 	case (isTool || k.set.funnel.IsFixed(k.Name)) && (earlier == nil || !earlier.Grantable()):
 		return nil, errors.New("a tool has that name; choose another")

@@ -86,7 +86,7 @@ func (m *Manual) All() []Doc {
 }
 
 func toolDoc(t *tool.Tool, kind string) Doc {
-	doc := Doc{Name: t.Name, Kind: kind, Usage: t.Signature(), Text: explained(t).Description}
+	doc := Doc{Name: t.Name, Kind: kind, Usage: t.Signature(), Text: t.About()}
 	for _, p := range t.Params {
 		doc.Keywords = append(doc.Keywords, p.Name)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/agent"
 	"github.com/errand/errand/loop/memory"
+	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/tool"
 )
@@ -63,9 +64,18 @@ var natives = []native{
 	{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing((*Set).apropos)},
 }
 
-// IsNative reports whether a name is a native skill's.
-func IsNative(name string) bool {
-	return name == defineSkill || name == usageName || run.Excluded(name) || slices.ContainsFunc(natives, func(n native) bool { return n.name == name })
+// IsReserved reports whether a tool of that name would hide something that skills rely on.
+func (s *Set) IsReserved(name string) bool {
+	for shipped := range s.shipped() {
+		if name == shipped {
+			return true
+		}
+	}
+	return isNative(name) || interp.New(interp.Options{}).Bound(name)
+}
+
+func isNative(name string) bool {
+	return name == reply.Emit || name == defineSkill || name == usageName || run.Excluded(name) || slices.ContainsFunc(natives, func(n native) bool { return n.name == name })
 }
 
 // Define gives in the native skills, define-skill, and a procedure for each of the runner's tools.

@@ -132,6 +132,17 @@ func (t *Tool) Schema() json.RawMessage {
 	return json.RawMessage(`{"type":"object","properties":{` + strings.Join(properties, ",") + `},"required":[` + strings.Join(required, ",") + `]}`)
 }
 
+// About returns the description, with what is known of the parameters.
+func (t *Tool) About() string {
+	text := t.Description
+	for _, p := range t.Params {
+		if p.Description != "" {
+			text += " " + p.Name + ": " + strings.TrimSuffix(p.Description, ".") + "."
+		}
+	}
+	return text
+}
+
 // Signature shows how the tool is called, as in "(read-file path [start] [end])".
 func (t *Tool) Signature() string {
 	words := []string{t.Name}

@@ -27,7 +27,7 @@ func systemMessage(o Options) string {
 	section := func(heading string, tools []*tool.Tool) {
 		b.WriteString(heading + ":\n")
 		for _, t := range tools {
-			b.WriteString(t.Signature() + " " + t.Description + "\n")
+			b.WriteString(t.Signature() + " " + t.About() + "\n")
 		}
 		b.WriteString("\n")
 	}
