@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 	case name == "llama-server":
 		if weights, _ := os.ReadFile(after("--model")); string(weights) == "corrupt" {
 			err = errors.New("bad magic")
+		} else if template, _ := os.ReadFile(after("--chat-template-file")); strings.Contains(after("--model"), "SmolLM2") != (string(template) == smolLM2Template) {
+			err = errors.New("wrong chat template")
 		} else {
 			err = listen(after("--host") + ":" + after("--port"))
 		}
@@ -63,7 +65,7 @@ func machine(t *testing.T, hub http.HandlerFunc, programs ...string) string {
 		}
 	}
 	for name, value := range map[string]string{
-		"PATH": bin, "HOME": t.TempDir(), "XDG_CONFIG_HOME": "", "ERRAND_DEMO_CACHE": cache, "HF_ENDPOINT": server.URL,
+		"PATH": bin, "HOME": t.TempDir(), "XDG_CONFIG_HOME": "", "ERRAND_DEMO_CACHE": cache, "ERRAND_DEMO_MODEL": "", "HF_ENDPOINT": server.URL,
 		config.EnvBaseURL: "", config.EnvModel: "", config.EnvPersonaDir: "", config.EnvAPIKey: "for-another-server",
 	} {
 		t.Setenv(name, value)
@@ -100,7 +102,7 @@ func TestTheFirstModelToBeHadIsServedKeptAndStopped(t *testing.T) {
 		_, _ = io.WriteString(w, "weights")
 	}, "llama-server", "ollama")
 
-	const want = "HuggingFaceTB/SmolLM2-360M-Instruct"
+	const want = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 	for _, converts := range []bool{true, false} {
 		got, log, err := demo(t)
 		if err != nil || len(got) != 2 || got[1] != want || !strings.Contains(log, "the model is "+want) ||
@@ -113,9 +115,23 @@ func TestTheFirstModelToBeHadIsServedKeptAndStopped(t *testing.T) {
 		available = "nothing"
 	}
 	kept, _ := filepath.Glob(cache + "/*")
-	kept = slices.DeleteFunc(kept, func(name string) bool { return strings.HasSuffix(name, ".log") })
+	kept = slices.DeleteFunc(kept, func(name string) bool { return strings.HasSuffix(name, ".log") || strings.HasSuffix(name, ".jinja") })
 	if len(kept) != 1 {
 		t.Errorf("the cache holds %q, want one model", kept)
+	}
+}
+
+func TestAModelCanBeChosen(t *testing.T) {
+	machine(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "weights") }, "llama-server", "ollama")
+	for _, c := range [][2]string{{"qwen3", "Qwen/Qwen3-1.7B-GGUF"}, {"360m", "HuggingFaceTB/SmolLM2-360M-Instruct"}} {
+		t.Setenv("ERRAND_DEMO_MODEL", c[0])
+		if got, _, err := demo(t); err != nil || !slices.Contains(got, c[1]) {
+			t.Errorf("%s: got %q, %v", c[0], got, err)
+		}
+	}
+	t.Setenv("ERRAND_DEMO_MODEL", "huge")
+	if _, _, err := demo(t); err == nil || !strings.Contains(err.Error(), "SmolLM2-135M") {
+		t.Errorf("got %v, want the list of models", err)
 	}
 }
 

@@ -55,6 +55,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return cmd.Run()
 	}
 
+	choice, err := candidates()
+	if err != nil {
+		return err
+	}
 	if l.cache, err = cacheDir(); err != nil {
 		return err
 	}
@@ -63,7 +67,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	m, err := l.firstModel(ctx)
+	m, err := l.firstModel(ctx, choice)
 	if err != nil {
 		return err
 	}

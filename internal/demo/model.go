@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -18,14 +19,19 @@ type model struct {
 	// pretokenizer is llama.cpp's name for how the model splits text. Conversion does not always
 	// record it, and the default splits punctuation unlike the text that the model was trained on.
 	pretokenizer string
+	template     string // a chat template in place of the model's own, if that has no tools
 }
+
+//go:embed smollm2.jinja
+var smolLM2Template string
 
 // models is in order of merit: the most capable that a laptop's CPU runs briskly comes first.
 var models = []model{
 	{repo: "Qwen/Qwen3-1.7B-GGUF", gguf: "Qwen3-1.7B-Q8_0.gguf"},
+	{repo: "HuggingFaceTB/SmolLM2-1.7B-Instruct", pretokenizer: "smollm", template: smolLM2Template},
 	{repo: "Qwen/Qwen2.5-0.5B-Instruct", pretokenizer: "qwen2"},
-	{repo: "HuggingFaceTB/SmolLM2-360M-Instruct", pretokenizer: "smollm"},
-	{repo: "HuggingFaceTB/SmolLM2-135M-Instruct", pretokenizer: "smollm"},
+	{repo: "HuggingFaceTB/SmolLM2-360M-Instruct", pretokenizer: "smollm", template: smolLM2Template},
+	{repo: "HuggingFaceTB/SmolLM2-135M-Instruct", pretokenizer: "smollm", template: smolLM2Template},
 }
 
 // weights returns where the model's GGUF file is kept. It is there whole or not at all.
@@ -33,8 +39,25 @@ func (l *launcher) weights(m model) string {
 	return filepath.Join(l.cache, strings.TrimSuffix(path.Base(m.repo), "-GGUF")+"-Q8_0.gguf")
 }
 
-// firstModel returns the best model in the cache, or else the best that can be put there.
-func (l *launcher) firstModel(ctx context.Context) (model, error) {
+// candidates returns the models whose names hold ERRAND_DEMO_MODEL, which is all of them if it is unset.
+func candidates() ([]model, error) {
+	wanted := os.Getenv("ERRAND_DEMO_MODEL")
+	var found []model
+	var names []string
+	for _, m := range models {
+		if strings.Contains(strings.ToLower(m.repo), strings.ToLower(wanted)) {
+			found = append(found, m)
+		}
+		names = append(names, m.repo)
+	}
+	if found == nil {
+		return nil, fmt.Errorf("ERRAND_DEMO_MODEL is %q; make it a part of one of %s", wanted, strings.Join(names, ", "))
+	}
+	return found, nil
+}
+
+// firstModel returns the best of the models that is in the cache, or else the best that can be put there.
+func (l *launcher) firstModel(ctx context.Context, models []model) (model, error) {
 	if i := slices.IndexFunc(models, func(m model) bool { return exists(l.weights(m)) }); i >= 0 {
 		return models[i], nil
 	}

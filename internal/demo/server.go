@@ -43,6 +43,13 @@ func (l *launcher) serve(ctx context.Context, program string, m model) (*server,
 	if m.pretokenizer != "" {
 		args = append(args, "--override-kv", "tokenizer.ggml.pre=str:"+m.pretokenizer)
 	}
+	if m.template != "" {
+		file := filepath.Join(l.cache, "chat-template.jinja")
+		if err := os.WriteFile(file, []byte(m.template), 0o644); err != nil {
+			return nil, err
+		}
+		args = append(args, "--chat-template-file", file)
+	}
 	return l.start(ctx, address, "/health", nil, program, args...)
 }
 
