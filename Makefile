@@ -11,7 +11,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/errand/errand/internal/cli.stamp=$(VERSION)
 
-.PHONY: build install dist test lint demo bench c-compiler sandbox peers
+.PHONY: build install dist test lint demo eval bench c-compiler sandbox peers
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/errand ./cmd/repl
@@ -47,6 +47,13 @@ lint: $(GOLANGCI_LINT)
 demo: build
 	@CGO_ENABLED=0 go build -o bin/demo ./internal/demo
 	bin/demo bin/errand --workspace examples/demo/workspace examples/demo/main.scm
+
+# A report needs no model. Without its cache of earlier prompts in memory, a local server gives no
+# contender the tokens of one that ran before it.
+eval: sandbox
+	@CGO_ENABLED=0 go build -o bin/demo ./internal/demo
+	@CGO_ENABLED=0 go -C bench build -o ../bin/eval ./eval
+	@$(if $(filter -report --report -h -help --help,$(EVAL_FLAGS)),,LLAMA_ARG_CACHE_RAM=0 bin/demo) bin/eval $(EVAL_FLAGS)
 
 bench: sandbox
 	@$(call need,lua5.4,lua5.4,lua,lua5.4)
