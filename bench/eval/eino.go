@@ -26,7 +26,9 @@ func einoAgent(ctx context.Context, r *rig) (string, error) {
 		return "", err
 	}
 	tools := compose.ToolsNodeConfig{ExecuteSequentially: true, UnknownToolsHandler: r.callJSON}
+	request := []string{r.goal}
 	for _, t := range r.granted {
+		request = append(request, einoHints[t.Name])
 		tools.Tools = append(tools.Tools, jsonTool{r, t})
 	}
 	// A turn is two steps of its graph, the model and the tools, and the last has only the first.
@@ -34,7 +36,9 @@ func einoAgent(ctx context.Context, r *rig) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	answer, err := agent.Generate(ctx, []*schema.Message{schema.SystemMessage(personaText + " " + einoRules), schema.UserMessage(r.goal)})
+	answer, err := agent.Generate(ctx, []*schema.Message{
+		schema.SystemMessage(personaText + " " + einoRules), schema.UserMessage(strings.Join(request, "")),
+	})
 	switch {
 	case errors.Is(err, compose.ErrExceedMaxSteps):
 		return "", errNoAnswer

@@ -30,12 +30,16 @@ func seedLoop(ctx context.Context, r *rig) (string, error) {
 	for _, t := range r.granted {
 		fmt.Fprintln(&catalogue, t.Signature(), t.Description)
 	}
+	example := seedNoExample
+	if call, ok := seedExamples[r.tools[0]]; ok {
+		example = fmt.Sprintf(seedExample, call)
+	}
 
-	progress, history := seedFirst, []string{}
+	progress, history := fmt.Sprintf(seedFirst, r.goal, strings.Join(r.tools, " or (")), ""
 	for turn := 1; turn <= r.MaxTurns; turn++ {
-		prompt := fmt.Sprintf(seedPrompt, personaText, &catalogue, r.goal, turn, r.MaxTurns, progress)
+		prompt := fmt.Sprintf(seedPrompt, personaText, &catalogue, example, r.goal, turn, r.MaxTurns, progress)
 		response, err := client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{
-			Model: r.Model, MaxTokens: r.MaxOutput,
+			Model: r.Model, MaxTokens: r.MaxOutput, //nolint:staticcheck // the only cap that Ollama takes
 			Messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: prompt}},
 		})
 		if err != nil {
@@ -53,9 +57,11 @@ func seedLoop(ctx context.Context, r *rig) (string, error) {
 		for _, c := range calls {
 			results = append(results, strings.Trim(c.source, "()")+" returned:\n"+r.call(ctx, c.name, c.args, nil))
 		}
-		last := cmp.Or(strings.Join(results, "\n"), seedNoCall)
-		progress = fmt.Sprintf(seedLater, last, cmp.Or(strings.Join(history, "\n"), "nothing earlier"))
-		history = append(history, results...)
+		last := strings.Join(results, "\n")
+		progress = fmt.Sprintf(seedLater, history, cmp.Or(last, seedNoCall), r.goal)
+		if last != "" {
+			history = cmp.Or(history, "HISTORY:\n") + last + "\n\n"
+		}
 	}
 	return "", errNoAnswer
 }

@@ -132,7 +132,7 @@ func TestAbsentTwinsLackTheAnswer(t *testing.T) {
 func TestLazyAnswersFail(t *testing.T) {
 	eachInstance(t, 20, func(t *testing.T, in instance) {
 		dumps := slices.Collect(maps.Values(in.before))
-		lazy := append(dumps, "", in.goal, strings.Join(dumps, ""), strings.Join(slices.Collect(maps.Keys(in.before)), " "))
+		lazy := append([]string{"", in.goal, strings.Join(dumps, ""), strings.Join(slices.Collect(maps.Keys(in.before)), " ")}, dumps...)
 		if in.kind != "absent" {
 			lazy = append(lazy, notFound, in.expected()+", or "+notFound)
 		}
