@@ -9,6 +9,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -41,16 +42,29 @@ func SchemaContract(text []byte) (*Contract, error) {
 		return nil, fmt.Errorf("the result's schema is not valid: %w", err)
 	}
 	compact, _ := tool.EncodeJSON(json.RawMessage(text), false) // it has been parsed
+	shape := shapeOf(&schema)
 	return &Contract{
-		Description: "Emit JSON that matches this schema: " + compact,
+		Description: "Emit JSON that matches this schema: " + compact + shape,
 		Schema:      json.RawMessage(compact),
 		Check: func(_ context.Context, a Answer) error {
 			if err := resolved.Validate(withFloats(a.Value)); err != nil {
-				return errors.New(schemaPlace().ReplaceAllString(err.Error(), ""))
+				return errors.New(schemaPlace().ReplaceAllString(err.Error(), "") + shape)
 			}
 			return nil
 		},
 	}, nil
+}
+
+// shapeOf shows how an object is emitted, which a small model cannot tell from its schema.
+func shapeOf(s *jsonschema.Schema) string {
+	var members []string
+	for _, name := range s.Required {
+		members = append(members, strconv.Quote(name)+": ...")
+	}
+	if members == nil {
+		return ""
+	}
+	return "\nWrite it as (emit {" + strings.Join(members, ", ") + "})"
 }
 
 // schemaPlace matches the steps of the validator's way to a fault, but for the last.

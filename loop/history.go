@@ -41,6 +41,7 @@ type exchange struct {
 // reuse its cache, until it outgrows its budget.
 type history struct {
 	system    string
+	examples  []event.Message
 	opening   string // the first user message that is kept
 	current   string // the message being worked on, in a chat. It is always kept
 	forgot    bool   // messages were dropped
@@ -79,10 +80,9 @@ func (h *history) messages() []event.Message {
 	if h.forgot {
 		opening = droppedMessages + opening
 	}
-	messages := make([]event.Message, 0, 2+2*len(h.exchanges))
-	messages = append(messages,
-		event.Message{Role: event.System, Content: h.system},
-		event.Message{Role: event.User, Content: opening})
+	messages := make([]event.Message, 0, 2+len(h.examples)+2*len(h.exchanges))
+	messages = append(append(messages, event.Message{Role: event.System, Content: h.system}), h.examples...)
+	messages = append(messages, event.Message{Role: event.User, Content: opening})
 	for _, e := range h.exchanges {
 		messages = append(messages, e.messages...)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/interp"
@@ -71,7 +72,10 @@ func (l *Loop) Run(ctx context.Context, job Job) Outcome {
 		c.sandbox.in.Define(name, value)
 	}
 	c.history = newHistory(job.Persona, historyBudget, secrets.Redact(systemMessage(job)), func(turn int) string { return counter(turn, job) })
-	c.history.opening = counter(1, job)
+	c.history.opening = secrets.Redact(opening(job))
+	c.coach = newCoach(job)
+	c.history.examples = c.coach.rehearsal()
+	c.readAhead(ctx)
 	return c.run(ctx)
 }
 
@@ -82,6 +86,7 @@ type conversation struct {
 	history *history
 	sandbox *sandbox
 	party   *Party // nil for a subagent
+	coach   *coach
 	attempt
 }
 
@@ -118,13 +123,15 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 	if err := c.party.record(ctx, Replied, x.said); err != nil {
 		return false, err
 	}
+	c.coach.vet(scanned.Steps)
 	e := c.sandbox.evaluate(ctx, scanned.Steps)
+	c.coach.observe(e.results)
 	if len(scanned.Steps) == 0 && !message.Truncated {
 		e.answer = c.answerIn(scanned.Prose)
 	}
 	c.outcome.Wrote = c.sandbox.wrote
 	if e.answer != nil {
-		if c.outcome.Answer, c.complaint = c.accept(ctx, *e.answer); c.complaint == nil {
+		if c.outcome.Answer, c.complaint = c.accept(ctx, *e.answer, x.said); c.complaint == nil {
 			x.calls = nil
 			return true, c.conclude(ctx, x)
 		}
@@ -132,7 +139,7 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 		x.notes = []string{"Your answer was refused: " + c.complaint.Error() + "\nPut that right, then answer again."}
 		c.countStale(x.said, e)
 	} else {
-		x.notes = append(e.notes, advice(message.Truncated, scanned, c.countStale(x.said, e))...)
+		x.notes = slices.Concat(e.notes, advice(message.Truncated, scanned, c.countStale(x.said, e)), c.coach.reminders(c.sandbox))
 	}
 	x.results = e.results
 	c.outcome.Findings.update(x.said, e.results, message.Truncated, c.job.Persona)
@@ -151,9 +158,12 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 
 var errNoCall = errors.New("you have called no tool, so it is a guess. Call one first")
 
-func (c *conversation) accept(ctx context.Context, a Answer) (Answer, error) {
+func (c *conversation) accept(ctx context.Context, a Answer, said string) (Answer, error) {
 	if require := c.job.Persona.RequireToolCall; require != nil && *require && c.party == nil && len(c.job.Tools) > 0 && !c.sandbox.called {
 		return Answer{}, errNoCall
+	}
+	if err := c.coach.doubt(a, said, c.sandbox, c.outcome.Turns == c.job.MaxTurns); err != nil {
+		return Answer{}, err
 	}
 	return c.job.Returns.settle(ctx, a)
 }

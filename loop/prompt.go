@@ -17,6 +17,7 @@ const (
 	exampleAnswer = "Ada wrote it."
 	// maxRepeatedGoal is the length up to which the goal is repeated after results.
 	maxRepeatedGoal = 300
+	followUp        = "Using these results, answer: "
 )
 
 // systemMessage holds all that is fixed. The goal is here because servers
@@ -33,8 +34,17 @@ func systemMessage(job Job) string {
 		for _, t := range job.Tools {
 			b.WriteString(t.Signature() + " " + t.About() + "\n")
 		}
-		b.WriteString("(emit answer) Give your final answer and finish.\n\nOUTPUT_FORMAT:\n" + outputFormat(job.Tools))
+		b.WriteString("(emit answer) Give your final answer.\n\nOUTPUT_FORMAT:\n" + outputFormat(job))
 	}
+	if !job.isCoached() {
+		b.WriteString("\n\n" + brief(job))
+	}
+	return b.String()
+}
+
+// brief is the goal, with all that is particular to it.
+func brief(job Job) string {
+	var b strings.Builder
 	if len(job.With) > 0 {
 		b.WriteString("\n\nVARIABLES, which your Scheme can use:")
 		for _, name := range slices.Sorted(maps.Keys(job.With)) {
@@ -47,8 +57,10 @@ func systemMessage(job Job) string {
 	if job.Returns != nil {
 		b.WriteString("\n\nRESULT:\n" + job.Returns.Description)
 	}
-	b.WriteString("\n\nGOAL:\n" + job.Goal)
-	return b.String()
+	if job.isCoached() {
+		return strings.TrimSpace(b.String() + "\n\nGOAL: " + job.Goal)
+	}
+	return strings.TrimSpace(b.String() + "\n\nGOAL:\n" + job.Goal)
 }
 
 // outline gives the shape of a value, and none of its contents but the names of a few keys.
@@ -78,8 +90,15 @@ func outline(v interp.Value) string {
 
 // outputFormat shows a worked example where it can: small models follow one
 // better than any rule. It is never of a tool that writes, as it may be copied.
-func outputFormat(tools []*tool.Tool) string {
+func outputFormat(job Job) string {
+	tools := job.Tools
+	if job.isCoached() {
+		return "Reply with one Scheme call. The first goals are examples."
+	}
 	const rule = "Reply only with Scheme calls, one per line. They may nest. Results come in the next message.\n"
+	if len(tools) == 0 && job.Returns != nil && job.Returns.Schema != nil {
+		return "Reply only with one emit, as RESULT says."
+	}
 	if len(tools) == 0 {
 		return `Reply only with (emit "your answer"). To compute the answer in Scheme, write for example (emit (* 6 9)).`
 	}
@@ -92,7 +111,15 @@ Second reply, once you have seen the result:
 (emit "` + exampleAnswer + `")`
 }
 
-// counter ends every user message. After results it repeats a short goal,
+// opening is the first message after the system's and the examples.
+func opening(job Job) string {
+	if job.isCoached() {
+		return brief(job)
+	}
+	return counter(1, job)
+}
+
+// counter ends every other user message. After results it repeats a short goal,
 // since small models answer whatever they read last.
 func counter(turn int, job Job) string {
 	line := fmt.Sprintf("TURN %d of %d. ", turn, job.MaxTurns)
@@ -105,11 +132,13 @@ func counter(turn int, job Job) string {
 		demand, emit = "", "Give"
 	}
 	switch {
+	case turn < job.MaxTurns && job.isCoached() && goal != "":
+		return followUp + job.Goal + "\nReply (emit if they hold the answer, or else the next call."
 	case turn == job.MaxTurns:
 		return line + "This is the last turn, so answer now." + goal + demand
 	case len(job.Tools) == 0:
 		return line + "Answer now." + goal + demand
-	case turn == 1:
+	case turn == 1 && !job.isCoached():
 		return line + "Write your first tool call."
 	}
 	return line + emit + " the answer if you have it, or make the next call." + goal

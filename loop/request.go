@@ -12,7 +12,6 @@ import (
 	"github.com/errand/errand/loop/grammar"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
-	"github.com/errand/errand/tool"
 )
 
 // parentTimeout bounds a request of the parent, whose work has no deadline.
@@ -73,14 +72,17 @@ func (c *conversation) ask(ctx context.Context) (model.Reply, error) {
 
 // grammar allows only an emit on the last turn, and none while the model has yet to look.
 func (c *conversation) grammar() string {
-	job, last := c.job, c.outcome.Turns == c.job.MaxTurns
+	job, last := c.job, c.outcome.Turns == c.job.MaxTurns || c.stale > 0 && c.sandbox.learned
 	turn := grammar.Turn{Tools: job.Tools, Calls: !last && len(job.Tools)+len(job.With) > 0, Emit: true}
 	turn.Variables = slices.Concat(slices.Sorted(maps.Keys(job.With)), slices.Sorted(maps.Keys(c.sandbox.toolUsers)))
+	if c.coach != nil && len(c.coach.paths) < maxPaths {
+		turn.Paths = append([]string{"."}, c.coach.paths...)
+	}
 	if job.Returns != nil {
 		turn.Schema = job.Returns.Schema
 	}
 	// Unless the persona says either way, a model with nothing else to go on must look first.
-	mustLook := job.Input == "" && job.With == nil && slices.ContainsFunc(job.Tools, func(t *tool.Tool) bool { return t.Effect == tool.Read })
+	mustLook := job.Input == "" && job.With == nil && len(job.Tools) > 0
 	if require := job.Persona.RequireToolCall; require != nil {
 		mustLook = *require && len(job.Tools) > 0
 	}

@@ -75,6 +75,40 @@ func valueResult(secrets *event.Secrets, label string, v interp.Value) result {
 	return r
 }
 
+// listResult shows a tool's list of texts or flat records one a line, without Scheme's punctuation.
+// It is false for any other value.
+func listResult(secrets *event.Secrets, label string, v interp.Value) (result, bool) {
+	items, ok := v.List()
+	if ok && len(items) == 0 {
+		return textResult(secrets, label, "returned an empty list: not found.", ""), true
+	}
+	var b strings.Builder
+	for i := 0; ok && i < len(items) && b.Len() < maxShown; i++ {
+		line, isText := items[i].Text()
+		entries, _ := items[i].Entries()
+		for _, entry := range entries {
+			key, _ := entry[0].Display(labelLength)
+			value, _ := entry[1].Display(maxShown)
+			line += ", " + key + ": " + value
+		}
+		if !isText {
+			line = strings.TrimPrefix(line, ", ")
+		}
+		ok = (isText || items[i].Kind() == interp.KindTable) && line != "" && !strings.Contains(line, "\n")
+		b.WriteString(line + "\n")
+	}
+	if !ok {
+		return result{}, false
+	}
+	verb := fmt.Sprintf("returned %d items:", len(items))
+	if len(items) == 1 {
+		verb = "returned 1 item:"
+	}
+	r := textResult(secrets, label, verb, b.String())
+	r.larger = b.Len() >= maxShown
+	return r, true
+}
+
 func (r result) wants() int {
 	if r.preview {
 		return min(r.size, previewLength)

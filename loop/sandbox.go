@@ -32,16 +32,18 @@ var (
 
 // A sandbox is the environment in which one run's replies are evaluated.
 type sandbox struct {
-	in            *interp.Interp
-	funnel        *tool.Funnel
-	secrets       *event.Secrets
-	scope         reply.Scope
-	printed       printout
-	seen          map[fingerprint]bool // tool calls, with their results, of earlier replies
-	toolUsers     map[string]bool      // the model's own procedures that call tools
-	natives       map[string]Native    // nil but in a chat
-	sent          string               // what the user was last told, in the work on this message
-	called, wrote bool                 // some tool, and one that writes
+	in                   *interp.Interp
+	funnel               *tool.Funnel
+	secrets              *event.Secrets
+	scope                reply.Scope
+	printed              printout
+	seen                 map[fingerprint]bool // tool calls, with their results, of earlier replies
+	toolUsers            map[string]bool      // the model's own procedures that call tools
+	natives              map[string]Native    // nil but in a chat
+	sent                 string               // what the user was last told, in the work on this message
+	called, wrote        bool                 // some tool, and one that writes
+	learned              bool                 // a tool call has succeeded
+	triedChange, changed bool                 // by a tool that is called for its effect
 	*evaluation
 }
 
@@ -193,6 +195,7 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 		native = Listed(s.funnel, t)
 	}
 	value, err := native(c)
+	s.learned, s.triedChange, s.changed = s.learned || err == nil, s.triedChange || t.NoValue, s.changed || t.NoValue && err == nil
 	r := s.resultOf(t, label, value, err)
 	if err != nil || value != interp.Unspecified {
 		s.calls = append(s.calls, fingerprintOf(label, r))
@@ -223,6 +226,11 @@ func (s *sandbox) resultOf(t *tool.Tool, label string, value interp.Value, err e
 		return errorResult(s.secrets, label, err.Error())
 	case isText && shown > 0:
 		return endsResult(s.secrets, label, "returned:", text, shown)
+	}
+	if t != nil && !strings.HasPrefix(label, "(") { // else a program made it, which may need to see its shape
+		if r, ok := listResult(s.secrets, label, value); ok {
+			return r
+		}
 	}
 	return valueResult(s.secrets, label, value)
 }

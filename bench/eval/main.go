@@ -89,6 +89,7 @@ func (s *settings) findEndpoint() error {
 		return err
 	}
 	s.baseURL, s.Model, s.key = strings.TrimRight(o.Endpoint.BaseURL, "/"), o.Endpoint.Model, o.Getenv(o.Endpoint.APIKeyEnv)
+	s.provider = o.Endpoint.Provider
 	if s.baseURL == "" || s.Model == "" {
 		return errors.New("set ERRAND_BASE_URL and ERRAND_MODEL to the endpoint to measure")
 	}

@@ -18,12 +18,12 @@ type settings struct {
 	MaxOutput   int     `json:"max_output"`
 	Temperature float64 `json:"temperature"`
 
-	baseURL, key string
+	baseURL, provider, key string
 }
 
 // recorded leaves out what a results file does not hold.
 func (s settings) recorded() settings {
-	s.baseURL, s.key = "", ""
+	s.baseURL, s.provider, s.key = "", "", ""
 	return s
 }
 

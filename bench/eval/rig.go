@@ -44,7 +44,7 @@ func newRig(s settings, in instance, persona errand.Persona) (_ *rig, err error)
 	}
 	if err == nil {
 		persona.Prompt, persona.BaseURL, persona.Model = personaText, s.baseURL, s.Model
-		persona.MaxOutputTokens, persona.APIKeyEnv = s.MaxOutput, new("")
+		persona.Provider, persona.MaxOutputTokens, persona.APIKeyEnv = s.provider, s.MaxOutput, new("")
 		if s.key != "" {
 			persona.APIKeyEnv = new(keyVariable)
 		}

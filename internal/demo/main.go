@@ -78,7 +78,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 	defer s.stop()
 	l.sayf("llama-server is listening at %s", s.url)
-	cmd.Env = append(os.Environ(), config.EnvBaseURL+"="+s.url+"/v1", config.EnvModel+"="+m.repo, config.EnvAPIKey+"=")
+	cmd.Env = append(os.Environ(), config.EnvBaseURL+"="+s.url+"/v1", config.EnvModel+"="+m.repo, config.EnvAPIKey+"=", config.EnvProvider+"=llama.cpp")
 	return cmd.Run()
 }
 

@@ -10,13 +10,15 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-// A Turn says what a reply may be: calls, one on each line, or else one emit.
+// A Turn says what a reply may be: one call, definition or list of calls, or else one emit.
+// A small model that is allowed several lines does not stop after the first.
 type Turn struct {
 	Tools     []*tool.Tool
 	Calls     bool
 	Emit      bool
 	Schema    json.RawMessage // of the answer; nil allows any
 	Variables []string        // that the sandbox has, beyond its builtins
+	Paths     []string        // if there are any, grep looks only in one of them or in a glob. They need no escapes
 }
 
 // procedures are the builtins that a form may start with. Any other can be reached through apply or map.
@@ -27,7 +29,7 @@ const procedures = `+ - * / < > = <= >= abs min max round floor quotient remaind
 	string-upcase string-downcase string->number number->string format
 	hash-table-ref hash-table-ref/default hash-table-keys hash-table-values alist->hash-table parse-json json->string parse-csv`
 
-const fixedRules = `string ::= "\"" ([^"\\\x00-\x08] | "\\" [^\x00-\x1f])* "\""
+const fixedRules = `string ::= "\"" ([^"\\\x00-\x08\x0a-\x1f] | "\\" [^\x00-\x1f])* "\""
 integer ::= "-"? [0-9]+
 number ::= integer ("." [0-9]+)?
 boolean ::= "#t" | "#f"
@@ -48,7 +50,7 @@ func (t Turn) String() string {
 	}
 	var replies, calls, callees []string
 	if t.Calls {
-		replies = append(replies, `step ("\n" step){0,7}`)
+		replies = append(replies, "step")
 	}
 	if t.Emit {
 		replies = append(replies, `"(emit " answer ")"`)
@@ -62,11 +64,11 @@ func (t Turn) String() string {
 	for i, granted := range t.Tools {
 		if t.Calls {
 			calls, callees = append(calls, fmt.Sprint("tool-", i)), append(callees, granted.Name)
-			rule(calls[i], callOf(granted))
+			rule(calls[i], t.callOf(granted))
 		}
 	}
 	if t.Calls {
-		rule("step", append(calls, `"(define " (name | "(" name (" " name)* ")") body`)...)
+		rule("step", append(calls, `"(list" (gap form)+ ")"`, `"(define " (name | "(" name (" " name)* ")") body`)...)
 	}
 	for i, name := range callees {
 		callees[i] = literal(name)
@@ -87,10 +89,14 @@ func (t Turn) String() string {
 }
 
 // callOf nests the optional arguments, so that each can be given only after the one before.
-func callOf(t *tool.Tool) string {
-	call, closers := literal("("+t.Name), ""
-	for _, p := range t.Params {
-		argument := ` " " (` + argumentOf(p.Type) + " | computed)"
+func (t Turn) callOf(granted *tool.Tool) string {
+	call, closers := literal("("+granted.Name), ""
+	for _, p := range granted.Params {
+		literals := argumentOf(p.Type)
+		if granted.Name == "grep" && p.Name == "path" && len(t.Paths) > 0 {
+			literals = `"\"" ("` + strings.Join(t.Paths, `" | "`) + `" | "*" [^"\\\n]*) "\""`
+		}
+		argument := ` " " (` + literals + " | computed)"
 		if p.Optional {
 			argument, closers = " ("+argument, closers+")?"
 		}

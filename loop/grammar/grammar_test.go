@@ -29,13 +29,15 @@ func check(t *testing.T, turn grammar.Turn, allowed, refused []string) {
 func TestRepliesCallOnlyWhatExists(t *testing.T) {
 	tools := append(files.Tools(files.Options{})[:3], &tool.Tool{Name: `odd."name"`, Params: []tool.Param{{Name: "items", Type: tool.List}}})
 	check(t, grammar.Turn{Tools: tools, Calls: true, Emit: true, Variables: []string{"rows"}}, []string{
-		`(read-file "a b.txt")`, `(read-file "a" 1 20)`, "(list-files)\n(grep \"\\d+ \\\"x\\\"\" \"*.md\" #t)", `(odd."name" '(1 "a"))`,
-		`(emit "é and` + "\n" + `more")`, `(emit -1.5)`, `(emit rows)`, `(emit '((a . 1)))`,
+		`(read-file "a b.txt")`, `(read-file "a" 1 20)`, `(list (list-files) (grep "\d+ \"x\"" "*.md" #t))`, `(odd."name" '(1 "a"))`,
+		`(emit "é and\nmore")`, `(emit -1.5)`, `(emit rows)`, `(emit '((a . 1)))`,
 		`(emit (length (filter (lambda (f) (string-contains (read-file f) "x")) (list-files))))`, `(define (twice n) (* 2 n))`,
 	}, []string{
 		``, `The answer is 4.`, `(read-file a.txt)`, `(read-file)`, `(read-file "a" "b")`, `(read-file "a"`, `(read-file "a" 1 2 3)`,
 		`(shell "ls")`, `(emit (shell "ls"))`, `(read-file (cat "a"))`, `(emit)`, `(emit "a"b")`, `(emit unknown)`, "(read-file \"a\")\n(emit \"x\")",
 	})
+	check(t, grammar.Turn{Tools: tools, Calls: true, Paths: []string{"a.txt", "src/"}},
+		[]string{`(grep "x")`, `(grep "x" "src/")`, `(grep "x" "*.go")`, `(read-file "b.txt")`}, []string{`(grep "x" "b.txt")`, "(list-files)\n(list-files)"})
 	check(t, grammar.Turn{Tools: tools, Emit: true}, []string{`(emit "x")`}, []string{`(list-files)`, `(emit (list-files))`})
 	check(t, grammar.Turn{Tools: tools, Calls: true}, []string{`(list-files)`}, []string{`(emit "x")`})
 }

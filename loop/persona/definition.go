@@ -37,6 +37,7 @@ type Definition struct {
 	Thinking    string   `json:"thinking"`    // "off", "minimal", "low", "medium" or "high"; unset leaves it to the server
 	Protocol    string   `json:"protocol"`    // "scheme", the default, or "native" for the server's own tool calls
 	Grammar     string   `json:"grammar"`     // "auto", the default, "on" or "off"
+	Coach       string   `json:"coach"`       // likewise
 	// RequireToolCall turns back an answer that is given before any tool call.
 	RequireToolCall *bool  `json:"require_tool_call"`
 	TimeoutSeconds  int    `json:"timeout_seconds"` // of a dispatch, in place of the host's

@@ -64,11 +64,11 @@ type Persona struct {
 	Header    http.Header // nil, as ExtraBody is, if it has neither
 	ExtraBody map[string]json.RawMessage
 	// These are as in its [Definition].
-	Temperature                           *float64
-	Thinking, Protocol, Grammar, Fallback string
-	RequireToolCall                       *bool
-	MaxInFlight, RequestsPerMinute        int
-	timeout                               time.Duration
+	Temperature                                  *float64
+	Thinking, Protocol, Grammar, Coach, Fallback string
+	RequireToolCall                              *bool
+	MaxInFlight, RequestsPerMinute               int
+	timeout                                      time.Duration
 
 	Unmapped []string // the tools that its Claude Code file lists and its default tools leave out
 	Ignored  []string // the fields of its file that are neither errand's nor OmegaClaw's
@@ -98,7 +98,7 @@ func (l *Library) Load(key string) (*Persona, error) {
 		MaxTurns:        s.MaxTurns,
 		Ignored:         slices.Clone(s.ignored),
 		Unmapped:        slices.Clone(s.unmapped),
-		Temperature:     s.Temperature, Thinking: s.Thinking, Protocol: s.Protocol, Grammar: s.Grammar, Fallback: s.Fallback,
+		Temperature:     s.Temperature, Thinking: s.Thinking, Protocol: s.Protocol, Grammar: s.Grammar, Coach: s.Coach, Fallback: s.Fallback,
 		RequireToolCall: s.RequireToolCall, MaxInFlight: s.MaxInFlight, RequestsPerMinute: s.RequestsPerMinute,
 		timeout: time.Duration(min(s.TimeoutSeconds, math.MaxInt32)) * time.Second,
 		file:    s.file,

@@ -29,6 +29,7 @@ func (d *Definition) checkSettings() error {
 	}{
 		{"protocol", &d.Protocol, []string{Scheme, Native}},
 		{"grammar", &d.Grammar, []string{"auto", "on", "off"}},
+		{"coach", &d.Coach, []string{"auto", "on", "off"}},
 		{"thinking", &d.Thinking, []string{"off", "minimal", "low", "medium", "high"}},
 	} {
 		if *choice.value = strings.ToLower(*choice.value); *choice.value != "" && !slices.Contains(choice.values, *choice.value) {
@@ -65,6 +66,7 @@ func headerVariable(value string) (start, variable string) {
 func (s *spec) inheritSettings(parent *spec, sameServer bool) {
 	s.Temperature, s.TimeoutSeconds = cmp.Or(s.Temperature, parent.Temperature), cmp.Or(s.TimeoutSeconds, parent.TimeoutSeconds)
 	s.Protocol, s.Thinking = cmp.Or(s.Protocol, parent.Protocol), cmp.Or(s.Thinking, parent.Thinking)
+	s.Coach = cmp.Or(s.Coach, parent.Coach)
 	if parent.Fallback != s.key {
 		s.Fallback = cmp.Or(s.Fallback, parent.Fallback)
 	}
