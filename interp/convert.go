@@ -150,6 +150,7 @@ func (v Value) Export() (data any, err error) {
 type exporter struct {
 	t            *thread
 	items, bytes int
+	tagging      bool // a copy is for Serialize
 }
 
 func (e *exporter) count(depth int) {
@@ -248,6 +249,9 @@ func asText(v Value) (string, bool) {
 	}
 	if name, ok := v.Name(); ok {
 		return name, true
+	}
+	if o, ok := v.Object(); ok {
+		return o.Handle(), true
 	}
 	return v.Text()
 }

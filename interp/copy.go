@@ -8,8 +8,9 @@ import (
 // Copy returns data that shares nothing mutable with v, so that another interpreter can have it.
 // Unlike [Value.Export] it keeps symbols, exact ratios and the order of keys. Records become hash
 // tables, and every table compares its keys with equal?.
-func (v Value) Copy() (copied Value, err error) {
-	e := exporter{t: unmetered()}
+func (v Value) Copy() (Value, error) { return (&exporter{t: unmetered()}).copied(v) }
+
+func (e *exporter) copied(v Value) (_ Value, err error) {
 	defer e.t.recoverInto(&err)
 	return e.copy(v, 0), nil
 }
@@ -17,8 +18,15 @@ func (v Value) Copy() (copied Value, err error) {
 func (e *exporter) copy(v Value, depth int) Value {
 	e.count(depth)
 	switch t := e.t; v.kind() {
-	case KindInt, KindFloat, KindChar, KindBig, KindRatio, KindBool, KindNil, KindUnspecified, KindSymbol, KindKeyword:
+	case KindInt, KindFloat, KindChar, KindBig, KindRatio, KindBool, KindNil, KindSymbol, KindKeyword:
 		return v
+	case KindUnspecified:
+		if e.tagging {
+			return tag("none")
+		}
+		return v
+	case kindObject:
+		return String((*as[Object](v)).Handle())
 	case KindString:
 		e.bytes += len(v.str().text())
 		return String(v.str().text())
@@ -29,6 +37,9 @@ func (e *exporter) copy(v Value, depth int) Value {
 		items := slices.Clone(v.items())
 		for i, item := range items {
 			items[i] = e.copy(item, depth+1)
+		}
+		if e.tagging {
+			return tag("vector", items...)
 		}
 		return Vector(items...)
 	case KindPair:
@@ -41,13 +52,25 @@ func (e *exporter) copy(v Value, depth int) Value {
 		}
 		return list.end(e.copy(v, depth+1))
 	case KindTable, KindRecord:
-		h := t.newTable()
+		var items []Value
 		for key, value := range t.asObject(v) {
-			h.set(t, e.copy(key, depth+1), e.copy(value, depth+1))
+			items = append(items, e.copy(key, depth+1), e.copy(value, depth+1))
 		}
-		return h.value()
+		if e.tagging {
+			return tag("table", items...)
+		}
+		return t.tableOf(items)
 	}
 	panic(fmt.Errorf("%s is not plain data", brief(v)))
+}
+
+// tableOf takes keys and values in turn.
+func (t *thread) tableOf(items []Value) Value {
+	h := t.newTable()
+	for i := 0; i < len(items); i += 2 {
+		h.set(t, items[i], items[i+1])
+	}
+	return h.value()
 }
 
 // Entries returns the keys and values of a hash table or an association list, in order.

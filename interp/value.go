@@ -31,7 +31,7 @@ const (
 	KindPort
 	KindError
 	KindValues // the result of (values …) with other than one value
-	KindOther  // a promise, a record type or an environment
+	KindOther  // a promise, a record type, an environment or an [Object]
 	KindProcedure
 
 	kindClosure
@@ -44,6 +44,7 @@ const (
 	kindPromise
 	kindRecordType
 	kindEnvironment
+	kindObject
 	kindAlias
 	kindBox
 	kindCell

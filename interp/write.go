@@ -242,6 +242,8 @@ func opaqueText(v Value) string {
 		return "#<promise>"
 	case kindRecordType:
 		return "#<record-type " + as[recordType](v).name + ">"
+	case kindObject:
+		return "#<" + (*as[Object](v)).Describe() + ">"
 	case kindEnvironment:
 		return "#<environment>"
 	}
