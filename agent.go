@@ -50,7 +50,7 @@ func (h *Host) Agent(ctx context.Context, o AgentOptions) (*Agent, error) {
 		return nil, err
 	}
 	defer done()
-	p, err := h.runner.Persona(cmp.Or(o.Persona, h.agent.Persona, config.DefaultParent))
+	p, err := h.runner.Persona(cmp.Or(o.Persona, h.agent.Persona, config.DefaultParent), nil)
 	if err != nil {
 		return nil, run.Fail(run.Config, err)
 	}
@@ -69,8 +69,12 @@ func (h *Host) Agent(ctx context.Context, o AgentOptions) (*Agent, error) {
 	if o.Send == nil {
 		o.Send = func(string) {}
 	}
+	family := h.runner.NewFamily("agent:"+name, nil)
+	if err := family.Restore(ctx, h.runner.Workspace); err != nil {
+		return nil, err
+	}
 	a.parent, err = agent.New(ctx, agent.Options{
-		Runner: h.runner, Persona: p, Settings: h.agent, Catalogue: h.skills.Catalogue(ctx, p.Key),
+		Runner: h.runner, Persona: p, Settings: h.agent, Catalogue: h.skills.Catalogue(ctx, p), Family: family,
 		Conversation: h.store.Conversation(store.Place(h.runner.Workspace), name), Send: o.Send,
 	})
 	if err != nil {
@@ -97,8 +101,26 @@ func (a *Agent) Say(ctx context.Context, message string) Result {
 			return runner.Refuse(run.Fail(run.Internal, err))
 		}
 	}
-	scope.Approve, caller.Thread, caller.IsModel = a.approve, a.thread, true
+	scope.Approve, scope.Grant = a.approve, tool.GrantOnly(a.Tools()...)
+	caller.Thread, caller.Family, caller.Persona, caller.IsModel = a.thread, a.parent.Family, a.parent.Persona, true
 	return a.parent.Say(runner.WithCaller(tool.WithScope(ctx, scope), caller), message)
+}
+
+// Wake has the parent hear, without a message of the user's, of the subagents that have ended.
+// [Family.AwaitNews] says when there are some.
+func (a *Agent) Wake(ctx context.Context) Result {
+	return a.Say(ctx, "(This is from errand, not the user: a subagent has ended.)")
+}
+
+// Family returns the runs that the parent has spawned.
+func (a *Agent) Family() *Family { return a.parent.Family }
+
+// Tools returns the names of those that the parent has.
+func (a *Agent) Tools() (names []string) {
+	for _, t := range a.parent.Catalogue.Tools {
+		names = append(names, t.Name)
+	}
+	return names
 }
 
 // Thread returns the conversation's name, with which it can be resumed.

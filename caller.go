@@ -2,6 +2,7 @@ package errand
 
 import (
 	"context"
+	"errors"
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/loop/run"
@@ -10,6 +11,9 @@ import (
 
 // A Caller says on whose behalf a host works. The zero Caller is the operator, on a new thread.
 type Caller struct {
+	// Name, if set, gives the caller a [Family] of its own, and [Family.Restore] what an earlier process left it.
+	// A model's family is its own too, and ends with the context. Any other caller has the host's.
+	Name    string
 	Thread  string // a name, under which hosts and processes that share a store share a budget
 	IsModel bool   // a model chooses the tasks, which the escalation policy is told
 	// Approve, if set, is asked before each write, command, or launch of a subagent that can do either.
@@ -24,7 +28,14 @@ func (h *Host) As(ctx context.Context, c Caller) context.Context {
 	if h.isWorking(ctx) {
 		return ctx // a tool cannot shed what binds its caller
 	}
-	ctx = h.runner.WithCaller(ctx, run.Caller{Thread: h.runner.Ledger.Thread(c.Thread), IsModel: c.IsModel, OnEvent: c.OnEvent})
+	family := h.family
+	if c.Name != "" || c.IsModel {
+		family = h.runner.NewFamily(c.Name, nil)
+	}
+	if c.IsModel {
+		context.AfterFunc(ctx, func() { family.End(errors.New("its requester has ended")) })
+	}
+	ctx = h.runner.WithCaller(ctx, run.Caller{Thread: h.runner.Ledger.Thread(c.Thread), Family: family, IsModel: c.IsModel, OnEvent: c.OnEvent})
 	return context.WithValue(ctx, scopeKey{h}, tool.Scope{Workspace: h.runner.Workspace, Grant: tool.GrantAll(), Approve: c.Approve})
 }
 
@@ -45,7 +56,8 @@ func (h *Host) begin(ctx context.Context) (_ context.Context, done func(), _ err
 		return nil, nil, ErrClosed
 	}
 	h.active.Add(1)
-	if !h.isWorking(ctx) {
+	outermost := !h.isWorking(ctx)
+	if outermost {
 		if ctx.Value(scopeKey{h}) == nil {
 			ctx = h.As(ctx, Caller{})
 		}
@@ -54,9 +66,13 @@ func (h *Host) begin(ctx context.Context) (_ context.Context, done func(), _ err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(h.life, func() { cancel(ErrClosed) })
+	if caller := h.runner.CallerOf(ctx); outermost {
+		caller.Call = ctx
+		ctx = h.runner.WithCaller(ctx, caller)
+	}
 	return ctx, func() {
 		stop()
-		cancel(nil)
+		cancel(run.ErrReturned)
 		h.active.Done()
 	}, nil
 }

@@ -21,10 +21,10 @@ func (h *Host) Personas() []string { return h.runner.Personas.Keys() }
 // endpoints loads each persona. One that lacks only an endpoint or a key is no fault, since CI has neither.
 func (e examination) endpoints(context.Context) []Finding {
 	return e.eachPersona(func(key string) Finding {
-		if _, err := e.trial.runner.Persona(key); err != nil {
+		if _, err := e.trial.runner.Persona(key, nil); err != nil {
 			return finding(key, "", err)
 		}
-		p, err := e.host.runner.Persona(key)
+		p, err := e.host.runner.Persona(key, nil)
 		if err != nil {
 			return Finding{Note, key, err.Error()}
 		}
@@ -48,7 +48,7 @@ func (e examination) eachPersona(check func(key string) Finding) (findings []Fin
 
 // persona needs the plugins and skills loaded, since they add tools.
 func (t *trial) persona(key string) (findings []Finding) {
-	p, err := t.runner.Persona(key)
+	p, err := t.runner.Persona(key, nil)
 	if err != nil {
 		return nil // the check of its endpoint says so
 	}

@@ -30,7 +30,7 @@ func (e examination) models(ctx context.Context) []Finding {
 	defer cancel()
 	probes := prober{client: e.host.runner.Client}
 	return e.eachPersona(func(key string) Finding {
-		p, err := e.host.runner.Persona(key)
+		p, err := e.host.runner.Persona(key, nil)
 		if err != nil {
 			return finding(key, "", err)
 		}

@@ -16,21 +16,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/errand/errand/event"
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/internal/store"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
-	"github.com/errand/errand/loop/budget"
-	"github.com/errand/errand/loop/model"
-	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/skills"
 )
@@ -51,6 +45,7 @@ type Host struct {
 	in      *interp.Interp
 	runner  *run.Runner
 	skills  *skills.Set
+	family  *run.Family // of the callers that have none of their own
 	agent   AgentConfig
 	store   *store.Store
 	plugins plugins
@@ -70,7 +65,7 @@ func New(o Options) (*Host, error) {
 		return nil, errors.New("a limit in the options is negative; zero takes the default")
 	}
 	workspace, err := folder(o.Workspace)
-	if err = cmp.Or(err, o.Agent.Validate()); err != nil {
+	if err = cmp.Or(err, o.Agent.Validate(), o.Runs.Validate(), o.ToolPolicy.Validate()); err != nil {
 		return nil, err
 	}
 	if o.Getenv == nil {
@@ -78,7 +73,7 @@ func New(o Options) (*Host, error) {
 	}
 	o.Stderr = &lockedWriter{to: cmp.Or(o.Stderr, io.Discard)}
 	h := &Host{store: store.New(o.StateDir), agent: o.Agent}
-	for _, path := range slices.Concat(o.Protected, o.Plugins, []string{o.UserPluginDir, o.UserSkillDir, o.StateDir}) {
+	for _, path := range slices.Concat(o.Protected, o.Plugins, []string{o.UserPluginDir, o.UserSkillDir, o.StateDir, o.Record, o.Replay}) {
 		h.protect(path)
 	}
 	events := &event.Stream{}
@@ -100,7 +95,10 @@ func New(o Options) (*Host, error) {
 	}})
 	h.runner.Policy = h.skills
 	h.life, h.end = context.WithCancelCause(context.Background())
-	err = h.startPlugins(o)
+	h.runner.Life, h.family = h.life, h.runner.NewFamily("", nil)
+	if h.runner.Tape, err = tapeOf(o); err == nil {
+		err = h.startPlugins(o)
+	}
 	for _, path := range withUserDir(o.UserSkillDir, o.Skills) {
 		if err == nil {
 			err = h.Load(h.life, path)
@@ -110,31 +108,6 @@ func New(o Options) (*Host, error) {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
-}
-
-func newRunner(o Options, l *loop.Loop, s *store.Store, workspace string) *run.Runner {
-	if o.Model != nil && o.Endpoint.BaseURL == "" && o.Endpoint.Provider == "" { // it is never dialled
-		o.Endpoint.BaseURL, o.Endpoint.Model = "http://model.invalid", cmp.Or(o.Endpoint.Model, "default")
-	}
-	embedded, _ := fs.Sub(shipped, "personas-subagent") // it fails only for a malformed name
-	personas := &persona.Library{
-		Values: o.Personas, Dir: o.PersonaDir, UserDir: o.UserPersonaDir, Embedded: embedded, WorkDir: o.WorkDir,
-		Default: o.Endpoint, Getenv: o.Getenv,
-		HasServer: func(name string) bool { _, ok := o.MCP[name]; return ok },
-	}
-	return &run.Runner{
-		Loop:   l,
-		Client: model.NewClient(model.Options{Events: l.Events, HTTP: cmp.Or(o.HTTPClient, &http.Client{Transport: o.Transport}), Limiter: o.Limiter, Own: o.Model}),
-		Ledger: &budget.Ledger{
-			Store: s, Ceiling: cmp.Or(o.MaxThreadTokens, config.DefaultCeiling),
-			ParentPrices: func() *persona.Prices { return personas.Prices(cmp.Or(o.Agent.Persona, config.DefaultParent)) },
-		},
-		Personas:       personas,
-		Workspace:      workspace,
-		MaxTurns:       cmp.Or(o.MaxTurns, config.DefaultMaxTurns),
-		MaxDigestChars: cmp.Or(o.MaxDigestChars, config.DefaultMaxDigestChars),
-		Timeout:        cmp.Or(o.Timeout, config.DefaultTimeout),
-	}
 }
 
 // withUserDir puts one of the user's folders, which need not exist, before the named paths.
@@ -195,9 +168,10 @@ func (h *Host) Close() error {
 	h.end(ErrClosed)
 	h.mu.Unlock()
 	h.active.Wait()
+	h.runner.Wait()
 	h.runner.Client.Close()
 	h.plugins.close()
-	errs := []error{h.in.Close(), h.store.Close()}
+	errs := []error{h.in.Close(), h.runner.Tape.Close(), h.store.Close()}
 	for _, closer := range h.closers {
 		errs = append(errs, closer())
 	}

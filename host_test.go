@@ -220,7 +220,7 @@ func TestConcurrentDispatchesShareNothing(t *testing.T) {
 		arrived.Wait()
 		_, goal, _ := strings.Cut(r.Messages[0].Content, "GOAL:\n")
 		return scripted.Say(`(define mine "` + goal + `")`)
-	}), errand.Options{})
+	}), errand.Options{Runs: errand.RunsConfig{MaxConcurrent: 1000}})
 	for i := range runs {
 		finished.Go(func() {
 			var got string

@@ -36,7 +36,7 @@ func TestEveryNameIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"delegate": "tools persona turns input with returns hard", "shell": "command check", "sort": "key", "parse-csv": "header separator skip", "mine": "c d", "car": "",
+		"delegate": "tools persona turns input with returns hard key", "shell": "command check", "sort": "key", "parse-csv": "header separator skip", "mine": "c d", "car": "",
 	} {
 		if doc, _ := host.Doc(name); strings.Join(doc.Keywords, " ") != want {
 			t.Errorf("the keywords of %s are %q, want %s", name, doc.Keywords, want)

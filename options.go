@@ -34,7 +34,11 @@ type Options struct {
 
 	MaxThreadTokens int // a thread's ceiling; the default is 2,000,000
 	Agent           AgentConfig
-	Memory          MemoryConfig
+	Runs            RunsConfig
+	ToolPolicy      ToolPolicy // for every model
+	// Record names a file that every run is written to, and Replay one that they are all taken from.
+	Record, Replay string
+	Memory         MemoryConfig
 
 	// Skills are Scheme files, or folders of them, that New loads. UserSkillDir is one that need not exist.
 	Skills       []string
@@ -83,6 +87,12 @@ type Persona = persona.Definition
 
 // AgentConfig is the table [agent] of the config file.
 type AgentConfig = config.Agent
+
+// RunsConfig is the table [runs].
+type RunsConfig = config.Runs
+
+// A ToolPolicy is the table [tools], or a persona's tool_policy.
+type ToolPolicy = config.ToolPolicy
 
 // MemoryConfig is the table [memory].
 type MemoryConfig = config.Memory
@@ -134,6 +144,7 @@ func optionsOf(c config.Config) Options {
 		MaxTurns: c.MaxTurns, MaxDigestChars: c.MaxDigestChars, Timeout: c.Timeout,
 		MaxFileBytes: c.MaxFileBytes, AllowSecrets: c.AllowSecrets, Protected: []string{c.File, c.UserDir},
 		MaxThreadTokens: c.Ceiling, Agent: c.Agent, Memory: c.Memory, Skills: c.Skills, UserSkillDir: c.UserSkillDir,
+		Runs: c.Runs, ToolPolicy: c.Tools,
 		Shell: c.Shell, Web: c.Web, MCP: c.MCP,
 		Plugins: c.Plugins, UserPluginDir: c.UserPluginDir, PluginConfig: c.PluginConfig, StateDir: c.StateDir,
 	}

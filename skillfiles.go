@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/tool"
 )
@@ -62,13 +61,13 @@ func (h *Host) CallSkill(ctx context.Context, name string, arguments map[string]
 }
 
 // A Subagent is a persona that tasks can name.
-type Subagent struct{ Key, Description string }
+type Subagent struct{ Key, Model, Description string }
 
 // Subagents returns the personas that load, as a model that chooses among them is told of them.
 func (h *Host) Subagents() []Subagent {
 	var all []Subagent
-	for _, p := range h.skills.Subagents(config.DefaultParent) {
-		all = append(all, Subagent{p.Key, h.skills.Describe(p)})
+	for _, p := range h.skills.Subagents(nil) {
+		all = append(all, Subagent{p.Key, p.Model, h.skills.Describe(p)})
 	}
 	return all
 }

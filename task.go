@@ -31,16 +31,18 @@ const (
 	ErrInvalidResult = run.InvalidResult // it gave none that the contract accepts
 	ErrTimeout       = run.Timeout
 	ErrCancelled     = run.Cancelled
-	ErrInternal      = run.Internal // the store failed, or code panicked
+	ErrInterrupted   = run.Interrupted // its process ended
+	ErrInternal      = run.Internal    // the store failed, or code panicked
 )
+
+// ErrDeparted reports, in a result and from [Host.Close], a replay that did not do what its record did.
+var ErrDeparted = run.ErrDeparted
 
 // Delegate hands task to a subagent and waits for it. Whatever goes wrong is in the result.
 func (h *Host) Delegate(ctx context.Context, task Task) Result {
 	result, err := during(ctx, h, func(ctx context.Context) (_ Result, err error) {
-		if task.Workspace != "" {
-			if task.Workspace, err = folder(task.Workspace); err != nil {
-				return Result{}, err
-			}
+		if task.Workspace, err = taskFolder(task); err != nil {
+			return Result{}, err
 		}
 		return h.runner.Do(ctx, task), nil
 	})
@@ -48,6 +50,13 @@ func (h *Host) Delegate(ctx context.Context, task Task) Result {
 		return h.runner.Refuse(err)
 	}
 	return result
+}
+
+func taskFolder(task Task) (string, error) {
+	if task.Workspace == "" {
+		return "", nil
+	}
+	return folder(task.Workspace)
 }
 
 // A Contract says which answers a task accepts.

@@ -17,18 +17,22 @@ type Event interface {
 	redacted(s *Secrets) Event
 }
 
+// RunOf returns the id of the run that an event is of, or "".
+func RunOf(e Event) string { return e.run() }
+
 // Status is where a run stands in its life. Only the runtime sets it, never model text.
 type Status string
 
 // The statuses of a run. All but the first two are final.
 const (
-	StatusQueued     Status = "queued"
-	StatusRunning    Status = "running"
-	StatusOK         Status = "ok"
-	StatusIncomplete Status = "incomplete" // it stopped without an answer
-	StatusError      Status = "error"
-	StatusTimeout    Status = "timeout"
-	StatusCancelled  Status = "cancelled"
+	StatusQueued      Status = "queued"
+	StatusRunning     Status = "running"
+	StatusOK          Status = "ok"
+	StatusIncomplete  Status = "incomplete" // it stopped without an answer
+	StatusError       Status = "error"
+	StatusTimeout     Status = "timeout"
+	StatusCancelled   Status = "cancelled"
+	StatusInterrupted Status = "interrupted" // its process ended
 )
 
 // Role says who speaks in a [Message].
@@ -70,15 +74,16 @@ func (u Usage) Plus(v Usage) Usage {
 
 // RunStarted is published before a run's first turn.
 type RunStarted struct {
-	Run      string
-	Thread   string
-	Parent   bool // it is the parent agent's work on one message, not a subagent
-	Goal     string
-	Persona  string
-	Model    string
-	Tools    []string
-	Unmapped []string // tools that its persona's file names, and errand does not have
-	MaxTurns int
+	Run        string
+	Thread     string
+	Background bool // it was spawned, or is a subagent's child
+	Parent     bool // it is the parent agent's work on one message, not a subagent
+	Goal       string
+	Persona    string
+	Model      string
+	Tools      []string
+	Unmapped   []string // tools that its persona's file names, and errand does not have
+	MaxTurns   int
 }
 
 // RunEnded is published once, when a run is settled.

@@ -18,16 +18,18 @@ type Role string
 
 // The roles of entries.
 const (
-	Asked    Role = "user"    // the user's message
-	Replied  Role = "reply"   // the model's reply, before it is evaluated
-	Observed Role = "results" // what the model was told of it
-	Told     Role = "agent"   // what the user was told
+	Asked     Role = "user"    // the user's message
+	Replied   Role = "reply"   // the model's reply, before it is evaluated
+	Observed  Role = "results" // what the model was told of it
+	Told      Role = "agent"   // what the user was told
+	Announced Role = "news"    // what the model was told of its subagents
 )
 
 // An Entry is a part of a chat's record. It holds no secrets.
 type Entry struct {
 	Role Role
 	Text string
+	Runs []string // that it announces
 }
 
 // A Native serves the calls of a tool that needs Scheme values, or that the funnel does not list.
@@ -35,17 +37,16 @@ type Native func(*interp.Call) (interp.Value, error)
 
 // A Party is what a chat needs of its owner.
 type Party struct {
-	System  func() string // asked before each turn
-	Send    func(text string)
-	Record  func(context.Context, Entry) error
-	Natives map[string]Native // by the name of a tool of the job
+	System func() string // asked before each turn
+	Send   func(text string)
+	Record func(context.Context, Entry) error
 }
 
 func (p *Party) record(ctx context.Context, role Role, text string) error {
 	if p == nil {
 		return nil
 	}
-	return p.Record(ctx, Entry{role, text})
+	return p.Record(ctx, Entry{Role: role, Text: text})
 }
 
 // A Chat is a conversation with a user. Its history and its sandbox outlast each answer.
@@ -68,10 +69,12 @@ var (
 
 // Open starts a chat that goes on from earlier entries. The job's Run, Goal and Model are not used.
 func (l *Loop) Open(job Job, party Party, earlier []Entry) *Chat {
-	s := newSandbox(l.Funnel, slices.Concat(job.Tools, ChatTools), &l.Events.Secrets)
-	c := &Chat{conversation{Loop: l, job: job, party: &party, sandbox: s}}
-	s.natives = map[string]Native{sendTool.Name: c.send, mettaTool.Name: c.metta}
-	maps.Copy(s.natives, party.Natives)
+	c := &Chat{conversation{Loop: l, party: &party}}
+	natives := map[string]Native{sendTool.Name: c.send, mettaTool.Name: c.metta}
+	maps.Copy(natives, job.Natives)
+	job.Skills, job.Natives = slices.Concat(job.Skills, ChatTools), natives
+	s := newSandbox(l.Funnel, job, &l.Events.Secrets)
+	c.job, c.sandbox = job, s
 	metta, _ := s.in.Lookup(mettaTool.Name)
 	s.in.Define("eval", metta)
 	c.history = newHistory(job.Persona, chatBudget, party.System(), func(turn int) string { return chatCounter(turn, job.MaxTurns) })
@@ -164,6 +167,8 @@ func (h *history) restore(entries []Entry) {
 		switch {
 		case e.Role == Asked:
 			h.request(e.Text)
+		case e.Role == Announced && h.opening != "":
+			h.tell(e.Text)
 		case e.Role == Replied && h.opening != "": // else its message is older than the entries
 			h.add(restored(e.Text, entries[i+1:]))
 		}

@@ -70,7 +70,7 @@ func (s *sandbox) markEmits(f reply.Form, certain, early bool) reply.Form {
 		items[i] = s.markEmits(items[i], certain && inBody, callsFollow)
 		callsFollow = callsFollow || sequence && items[i].Mentions(s.usesTools)
 	}
-	if sends := f.Head() == sendTool.Name && s.natives != nil; len(items) > 1 && (sends || f.Head() == reply.Emit) {
+	if sends := f.Head() == sendTool.Name && s.natives[sendTool.Name] != nil; len(items) > 1 && (sends || f.Head() == reply.Emit) {
 		if early && !sends {
 			items = slices.Insert(items, 1, reply.Form{Kind: reply.Literal, Text: "#:" + markEarly})
 		} else if certain && !slices.ContainsFunc(items[1:], computed) {
@@ -158,7 +158,7 @@ func answerOf(args []interp.Value) (Answer, error) {
 			return answer, errors.New("emit: that call returns no value. Make the call, then emit a string")
 		}
 		var err error
-		if answer.Value, err = export(arg); err != nil {
+		if answer.Value, err = Export(arg); err != nil {
 			return answer, fmt.Errorf("emit: %w. Put the answer in double quotes", err)
 		}
 		if i > 0 && arg.Kind() != interp.KindString && args[i-1].Kind() != interp.KindString {
@@ -186,8 +186,8 @@ func answerOf(args []interp.Value) (Answer, error) {
 	return answer, nil
 }
 
-// export takes a dotted pair, which has no plain form, as its text.
-func export(v interp.Value) (any, error) {
+// Export returns an answer as plain data. It takes a dotted pair, which has no plain form, as its text.
+func Export(v interp.Value) (any, error) {
 	data, err := v.Export()
 	if err != nil && v.Kind() == interp.KindPair {
 		// What is opaque is written with #<, and what is circular with #0=.

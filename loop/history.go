@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -112,6 +113,32 @@ func (h *history) request(message string) {
 	last.request, last.turn = message, 0
 	h.render(last)
 	h.fit()
+}
+
+// tell adds news to the last message.
+func (h *history) tell(news string) {
+	if n := len(h.exchanges); news != "" && n == 0 {
+		h.opening += "\n\n" + news
+	} else if news != "" {
+		h.exchanges[n-1].notes = append(h.exchanges[n-1].notes, news)
+		h.render(&h.exchanges[n-1])
+	}
+}
+
+type historyKey struct{}
+
+// TranscriptOf returns the conversation of the parent or orchestrator whose call ctx is of, without
+// its system message and so without its pins. It is false for any other caller.
+func TranscriptOf(ctx context.Context) (string, bool) {
+	h, ok := ctx.Value(historyKey{}).(*history)
+	if !ok {
+		return "", false
+	}
+	var b strings.Builder
+	for _, m := range h.messages()[1+len(h.examples):] {
+		b.WriteString(string(m.Role) + ": " + m.Content + m.Calls + "\n")
+	}
+	return suffix(b.String(), maxContext), true
 }
 
 func (h *history) resultsRoom() int { return min(h.resultsBudget, h.limit()/2) }

@@ -9,11 +9,13 @@ import (
 	"github.com/errand/errand/event"
 )
 
+// longestSecret is how far past a cut a text is read, so that no secret is cut in two.
+const longestSecret = 4096
+
 // Line returns untrusted text as one line of at most limit characters, a final
 // "..." included, without secrets or anything that a terminal would obey.
 func Line(text string, limit int, secrets *event.Secrets) string {
 	// Taking out a control character can put a secret together, hence the second pass.
-	const longestSecret = 4096
 	return abridge(secrets.Redact(oneLine(secrets.Redact(text), limit+longestSecret)), limit)
 }
 

@@ -43,6 +43,22 @@ type Job struct {
 	Input   string                  // shown as data
 	With    map[string]interp.Value // bound in the sandbox, which owns them from then on
 	Returns *Contract               // nil accepts any answer
+	Notes   string                  // the workspace's, for the system message
+	Context string                  // a transcript to start from
+
+	Skills  []*tool.Tool      // that it has beside its tools
+	Natives map[string]Native // by the name of a tool or skill that the funnel does not list
+	// Intercept, if set, serves each call, whose source it is given, by way of the call's native.
+	Intercept func(c *interp.Call, t *tool.Tool, source string, native Native) (interp.Value, error)
+	// Inbox, if set, is asked before each turn.
+	Inbox func(context.Context) Mail
+}
+
+// Mail is what a model is told of its subagents.
+type Mail struct {
+	News   string   // stays in the history
+	Runs   []string // whose ends it announces, if only by silence
+	Status string   // is shown for this turn
 }
 
 // An Answer is what a model emitted.
@@ -67,7 +83,7 @@ type Outcome struct {
 func (l *Loop) Run(ctx context.Context, job Job) Outcome {
 	secrets := &l.Events.Secrets
 	job.Goal = secrets.Redact(job.Goal)
-	c := conversation{Loop: l, job: job, sandbox: newSandbox(l.Funnel, job.Tools, secrets)}
+	c := conversation{Loop: l, job: job, sandbox: newSandbox(l.Funnel, job, secrets)}
 	for name, value := range job.With {
 		c.sandbox.in.Define(name, value)
 	}
@@ -100,6 +116,9 @@ type attempt struct {
 
 func (c *conversation) run(ctx context.Context) Outcome {
 	c.attempt = attempt{earlier: map[fingerprint]bool{}}
+	if c.job.Inbox != nil {
+		ctx = context.WithValue(ctx, historyKey{}, c.history)
+	}
 	for done := false; !done && c.outcome.Err == nil; {
 		done, c.outcome.Err = c.turn(ctx)
 	}

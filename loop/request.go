@@ -48,8 +48,14 @@ func (c *conversation) ask(ctx context.Context) (model.Reply, error) {
 	} else if c.party == nil && p.Grammar != "off" {
 		request.Grammar, request.ForceGrammar = c.grammar, p.Grammar == "on"
 	}
+	status, err := c.readMail(ctx)
+	if err != nil {
+		return model.Reply{}, err
+	}
 	for {
-		request.Messages = c.history.messages()
+		if request.Messages = c.history.messages(); status != "" {
+			request.Messages[len(request.Messages)-1].Content += "\n\n" + status
+		}
 		var r model.Reply
 		err := request.CheckSize(p.ContextTokens)
 		if err == nil {
@@ -70,10 +76,22 @@ func (c *conversation) ask(ctx context.Context) (model.Reply, error) {
 	}
 }
 
+// readMail puts the news into the history, and returns the status.
+func (c *conversation) readMail(ctx context.Context) (status string, _ error) {
+	if c.job.Inbox == nil {
+		return "", nil
+	}
+	mail := c.job.Inbox(ctx)
+	if c.history.tell(mail.News); c.party != nil && len(mail.Runs) > 0 {
+		return mail.Status, c.party.Record(ctx, Entry{Role: Announced, Text: mail.News, Runs: mail.Runs})
+	}
+	return mail.Status, nil
+}
+
 // grammar allows only an emit on the last turn, and none while the model has yet to look.
 func (c *conversation) grammar() string {
 	job, last := c.job, c.outcome.Turns == c.job.MaxTurns || c.stale > 0 && c.sandbox.learned
-	turn := grammar.Turn{Tools: job.Tools, Calls: !last && len(job.Tools)+len(job.With) > 0, Emit: true}
+	turn := grammar.Turn{Tools: job.callable(), Calls: !last && len(job.Tools)+len(job.Skills)+len(job.With) > 0, Emit: true}
 	turn.Variables = slices.Concat(slices.Sorted(maps.Keys(job.With)), slices.Sorted(maps.Keys(c.sandbox.toolUsers)))
 	if c.coach != nil && len(c.coach.paths) < maxPaths {
 		turn.Paths = append([]string{"."}, c.coach.paths...)
@@ -82,7 +100,7 @@ func (c *conversation) grammar() string {
 		turn.Schema = job.Returns.Schema
 	}
 	// Unless the persona says either way, a model with nothing else to go on must look first.
-	mustLook := job.Input == "" && job.With == nil && len(job.Tools) > 0
+	mustLook := job.Input+job.Context == "" && job.With == nil && len(job.Tools) > 0
 	if require := job.Persona.RequireToolCall; require != nil {
 		mustLook = *require && len(job.Tools) > 0
 	}

@@ -2,8 +2,8 @@ package loop
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -203,12 +203,21 @@ func (f Findings) Report(budget int) string {
 }
 
 // A fingerprint stands for data that need only be recognised again.
-type fingerprint [sha256.Size]byte
+type fingerprint uint64
 
-func fingerprintOf(data ...any) fingerprint {
-	h := sha256.New()
-	fmt.Fprintln(h, data...)
-	return fingerprint(h.Sum(nil))
+var fingerprintSeed = maphash.MakeSeed()
+
+func fingerprintOf(text string, results []result, others []fingerprint) fingerprint {
+	var h maphash.Hash
+	h.SetSeed(fingerprintSeed)
+	maphash.WriteComparable(&h, text)
+	for _, r := range results {
+		maphash.WriteComparable(&h, r)
+	}
+	for _, other := range others {
+		maphash.WriteComparable(&h, other)
+	}
+	return fingerprint(h.Sum64())
 }
 
 func length(s string) int { return utf8.RuneCountInString(s) }

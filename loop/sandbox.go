@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/interp"
@@ -36,14 +37,16 @@ type sandbox struct {
 	funnel               *tool.Funnel
 	secrets              *event.Secrets
 	scope                reply.Scope
+	emitter              interp.Value
 	printed              printout
 	seen                 map[fingerprint]bool // tool calls, with their results, of earlier replies
 	toolUsers            map[string]bool      // the model's own procedures that call tools
-	natives              map[string]Native    // nil but in a chat
-	sent                 string               // what the user was last told, in the work on this message
-	called, wrote        bool                 // some tool, and one that writes
-	learned              bool                 // a tool call has succeeded
-	triedChange, changed bool                 // by a tool that is called for its effect
+	natives              map[string]Native
+	intercept            func(*interp.Call, *tool.Tool, string, Native) (interp.Value, error) // may be nil
+	sent                 string                                                               // what the user was last told, in the work on this message
+	called, wrote        bool                                                                 // some tool, and one that writes
+	learned              bool                                                                 // a tool call has succeeded
+	triedChange, changed bool                                                                 // by a tool that is called for its effect
 	*evaluation
 }
 
@@ -61,14 +64,16 @@ type evaluation struct {
 	inner     []result   // of its first tool calls
 }
 
-func newSandbox(funnel *tool.Funnel, tools []*tool.Tool, secrets *event.Secrets) *sandbox {
-	s := &sandbox{funnel: funnel, secrets: secrets, seen: map[fingerprint]bool{}, toolUsers: map[string]bool{}}
+func newSandbox(funnel *tool.Funnel, job Job, secrets *event.Secrets) *sandbox {
+	tools := job.callable()
+	s := &sandbox{natives: job.Natives, intercept: job.Intercept, funnel: funnel, secrets: secrets, seen: map[fingerprint]bool{}, toolUsers: map[string]bool{}}
 	s.in = interp.NewSandbox(interp.Options{Stdout: &s.printed, Stderr: &s.printed})
 	s.scope = reply.Scope{Tools: tools, Bound: s.in.Bound, Variable: func(name string) bool {
 		v, ok := s.in.Lookup(name)
 		return ok && v.Kind() != interp.KindProcedure
 	}}
-	s.in.Define(reply.Emit, interp.Func(reply.Emit, s.emit))
+	s.emitter = interp.Func(reply.Emit, s.emit)
+	s.in.Define(reply.Emit, s.emitter)
 	for _, t := range tools {
 		s.in.Define(t.Name, interp.Func(t.Name, func(c *interp.Call) (interp.Value, error) { return s.call(c, t) }))
 	}
@@ -113,7 +118,7 @@ func (s *sandbox) step(ctx context.Context, step reply.Step, following []reply.S
 		if name := form.Defines(); name != "" {
 			s.toolUsers[name] = form.Mentions(s.usesTools)
 		}
-		value, err = s.in.Eval(ctx, s.markEmits(form, true, slices.ContainsFunc(following, s.callsTool)).String())
+		value, err = s.eval(ctx, s.markEmits(form, true, slices.ContainsFunc(following, s.callsTool)))
 	}
 	if s.answer != nil {
 		return false
@@ -136,6 +141,27 @@ func (s *sandbox) step(ctx context.Context, step reply.Step, following []reply.S
 		s.note("The rest of your reply did not run.")
 	}
 	return !spent
+}
+
+// eval spares the usual form, a call on strings, its way through the reader and the compiler.
+func (s *sandbox) eval(ctx context.Context, form reply.Form) (interp.Value, error) {
+	procedure, _ := s.in.Lookup(form.Head())
+	plain := procedure.Kind() == interp.KindProcedure
+	var args []interp.Value
+	for i := 1; plain && i < len(form.Items); i++ {
+		if item := form.Items[i]; item.Kind == reply.Literal && item.Text == "#:"+markConstant {
+			args = append(args, interp.Keyword(markConstant))
+		} else {
+			args, plain = append(args, interp.String(item.Text)), item.Kind == reply.String && utf8.ValidString(item.Text)
+		}
+	}
+	switch {
+	case !plain:
+		return s.in.Eval(ctx, form.String())
+	case procedure == s.emitter && ctx.Err() == nil:
+		return interp.Unspecified, s.accept(args)
+	}
+	return s.in.Call(ctx, procedure, args...)
 }
 
 // usesTools reports whether name is a tool or a procedure that calls one.
@@ -188,22 +214,40 @@ func (s *sandbox) call(c *interp.Call, t *tool.Tool) (interp.Value, error) {
 		return interp.Unspecified, interp.Abort(s.noWrites)
 	}
 	s.lastTool, s.called, s.wrote = t, true, s.wrote || t.Effect != tool.Read
-	source, _ := interp.Cons(interp.Symbol(t.Name), interp.List(c.Args...)).Write(resultsBudget)
+	source := s.sourceOf(t, c.Args)
 	label := callLabel(source)
 	native := s.natives[t.Name]
 	if native == nil {
 		native = Listed(s.funnel, t)
 	}
-	value, err := native(c)
+	var value interp.Value
+	var err error
+	if s.intercept != nil {
+		value, err = s.intercept(c, t, source, native)
+	} else {
+		value, err = native(c)
+	}
 	s.learned, s.triedChange, s.changed = s.learned || err == nil, s.triedChange || t.NoValue, s.changed || t.NoValue && err == nil
 	r := s.resultOf(t, label, value, err)
 	if err != nil || value != interp.Unspecified {
-		s.calls = append(s.calls, fingerprintOf(label, r))
+		s.calls = append(s.calls, fingerprintOf(label, []result{r}, nil))
 	}
 	if len(s.inner) < maxCallsShown && !slices.Contains(s.inner, r) {
 		s.inner = append(s.inner, r)
 	}
 	return value, err
+}
+
+// sourceOf writes a call as it would be written again in a replay, where a run is its id.
+func (s *sandbox) sourceOf(t *tool.Tool, args []interp.Value) string {
+	call := interp.Cons(interp.Symbol(t.Name), interp.List(args...))
+	if s.natives[t.Name] != nil {
+		if copied, err := call.Copy(); err == nil {
+			call = copied
+		}
+	}
+	source, _ := call.Write(resultsBudget*utf8.UTFMax + longestSecret)
+	return abridge(s.secrets.Redact(source), resultsBudget)
 }
 
 func hasOutput(err error) bool {

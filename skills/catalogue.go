@@ -16,16 +16,42 @@ import (
 
 const maxDescription = 300
 
-// forParent describes the natives that a parent gets.
-var forParent = map[string]string{
-	"delegate":     `Hand a goal to a subagent. tools is a string such as "read-file,grep". #:input shows it a value, and #:with '((name . value)) gives it variables. #:hard #t marks it as hard.`,
-	"delegate-all": "delegate for each of a list of goals, in parallel.",
-	"ask":          "delegate, but return the whole value. #:returns takes a JSON schema as a string.",
+// forModels describes the natives that a parent gets. An orchestrator gets those whose results it can replay.
+var forModels = []struct {
+	name, text    string
+	params        []string
+	orchestrators bool
+}{
+	{"delegate", `Hand a goal to a subagent, and wait for it. tools is a string such as "read-file,grep". #:input shows it a value, and #:with '((name . value)) gives it variables. #:hard #t marks it as hard.`, []string{"goal", "tools", "persona", "turns"}, true},
+	{"delegate-all", "delegate for each of a list of goals, in parallel.", []string{"goals", "tools", "persona", "turns"}, false},
+	{"ask", "delegate, but return the whole value. #:returns takes a JSON schema as a string.", []string{"goal", "tools", "persona", "turns"}, false},
+	{"spawn", `delegate in the background. #:name "survey" names the run, and #:context "fork" shows it this conversation. You are told when it ends.`, []string{"goal", "tools", "persona", "turns"}, true},
+	{"yield", "Wait for the next of your runs to end. Never poll.", nil, true},
+	{"await", "Wait for one run, by its name or number.", []string{"run"}, true},
+	{"stop", `Cancel a run, or "all".`, []string{"run"}, true},
+	{"subagents", "List your runs.", nil, true},
+	{"history", "Show what a run did.", []string{"run", "page"}, true},
+	{"agents", "List the personas that you may start.", nil, true},
 }
 
+func (s *Set) nativesFor(orchestrator bool) (tools []*tool.Tool, bound map[string]loop.Native) {
+	all := natives()
+	bound = map[string]loop.Native{}
+	for _, m := range forModels {
+		if m.orchestrators || !orchestrator {
+			tools = append(tools, dispatcher(m.name, m.text, m.params...))
+			bound[m.name] = s.bind(all[slices.IndexFunc(all, func(n native) bool { return n.name == m.name })])
+		}
+	}
+	return tools, bound
+}
+
+// Orchestration returns the skills of a subagent that may have children.
+func (s *Set) Orchestration() ([]*tool.Tool, map[string]loop.Native) { return s.nativesFor(true) }
+
 // Catalogue returns all that a parent can call. It starts the servers that have tools for it.
-func (s *Set) Catalogue(ctx context.Context, parent string) agent.Catalogue {
-	c := agent.Catalogue{Natives: map[string]loop.Native{}}
+func (s *Set) Catalogue(ctx context.Context, parent *persona.Persona) (c agent.Catalogue) {
+	c.Skills, c.Natives = s.nativesFor(false)
 	for _, name := range s.funnel.Names() {
 		if _, err := s.funnel.Find(ctx, name); err != nil {
 			s.Warn("the agent goes on without " + name + ": " + err.Error())
@@ -36,12 +62,6 @@ func (s *Set) Catalogue(ctx context.Context, parent string) agent.Catalogue {
 	taken := func(name string) bool {
 		_, isTool := s.funnel.Lookup(name)
 		return isTool || c.Natives[name] != nil
-	}
-	for _, n := range natives {
-		if description := forParent[n.name]; description != "" {
-			first, _, _ := strings.Cut(n.operands, " ")
-			c.Skills, c.Natives[n.name] = append(c.Skills, dispatcher(n.name, description, first, "tools", "persona", "turns")), s.bind(n)
-		}
 	}
 	own := slices.Clone(s.own)
 	for _, k := range s.Defined() {
@@ -67,6 +87,11 @@ func (s *Set) Catalogue(ctx context.Context, parent string) agent.Catalogue {
 			return interp.String(result.Digest), err
 		}
 	}
+	denied := func(t *tool.Tool) bool { return !s.Runner.Permits(parent, t) }
+	c.Tools, c.Skills = slices.DeleteFunc(c.Tools, denied), slices.DeleteFunc(c.Skills, denied)
+	if denied(dispatcher("delegate", "")) {
+		c.Personas = nil
+	}
 	return c
 }
 
@@ -86,11 +111,12 @@ func dispatcher(name, description string, params ...string) *tool.Tool {
 	return t
 }
 
-// Subagents returns the personas that load, but for those that serve as a parent or for embeddings.
-func (s *Set) Subagents(parent string) []*persona.Persona {
+// Subagents returns the personas that a requester, which may be nil, can start, but for those that serve as a parent or for embeddings.
+func (s *Set) Subagents(requester *persona.Persona) []*persona.Persona {
 	var usable []*persona.Persona
 	for _, key := range s.Runner.Personas.Keys() {
-		if p, err := s.Runner.Persona(key); err == nil && key != parent && key != config.DefaultParent && key != s.Memory.EmbeddingPersona {
+		p, err := s.Runner.Persona(key, requester)
+		if err == nil && key != config.DefaultParent && key != s.Memory.EmbeddingPersona && s.Runner.MayStart(requester, key) {
 			usable = append(usable, p)
 		}
 	}

@@ -17,8 +17,6 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-const maxConcurrent = 8
-
 // dispatch fails only if its caller was cancelled.
 func (s *Set) dispatch(c *interp.Call, args []interp.Value) (result run.Result, _ error) {
 	task, err := taskOf(c, args)
@@ -27,9 +25,17 @@ func (s *Set) dispatch(c *interp.Call, args []interp.Value) (result run.Result, 
 	}
 	err = loop.Block(c, func(ctx context.Context) error {
 		result = s.Runner.Do(ctx, task)
-		return nil
+		return departure(result)
 	})
 	return result, err
+}
+
+// departure ends a replay where it has left its record, so that the error shows the place in the script.
+func departure(result run.Result) error {
+	if errors.Is(result.Err, run.ErrDeparted) {
+		return interp.Abort(result.Err)
+	}
+	return nil
 }
 
 func (s *Set) delegate(c *interp.Call) (interp.Value, error) {
@@ -88,19 +94,22 @@ func (s *Set) delegateAll(c *interp.Call) (interp.Value, error) {
 		ctx = s.approvingOnce(ctx, tasks)
 		advance := s.progress(len(goals))
 		var group errgroup.Group
-		group.SetLimit(maxConcurrent)
+		if group.SetLimit(s.Runner.Limits.MaxConcurrent); s.Runner.CallerOf(ctx).IsModel {
+			group.SetLimit(s.Runner.Limits.MaxChildrenPerAgent)
+		}
 		for i := 0; i < len(goals) && ctx.Err() == nil; i++ {
 			group.Go(func() error {
 				defer advance()
 				if faults[i] != nil {
 					digests[i] = interp.String(s.Runner.Refuse(faults[i]).Digest)
-				} else {
-					digests[i] = interp.String(s.Runner.Do(ctx, tasks[i]).Digest)
+					return nil
 				}
-				return nil
+				result := s.Runner.Do(ctx, tasks[i])
+				digests[i] = interp.String(result.Digest)
+				return departure(result)
 			})
 		}
-		return group.Wait() // a failure is a digest
+		return group.Wait() // any other failure is a digest
 	})
 	return interp.List(digests...), err
 }

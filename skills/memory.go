@@ -46,7 +46,7 @@ func (s *Set) openMemory() (*memory.Memory, error) {
 	if s.Memory.EmbeddingPersona == "" {
 		return m, nil
 	}
-	p, err := s.Runner.Persona(s.Memory.EmbeddingPersona)
+	p, err := s.Runner.Persona(s.Memory.EmbeddingPersona, nil)
 	if err == nil {
 		err = p.Distrusted("it may not be sent memories")
 	}

@@ -48,20 +48,34 @@ type native struct {
 	run                  func(*Set, *interp.Call) (interp.Value, error)
 }
 
-const taskKeywords = " [#:tools names] [#:persona name] [#:turns count] [#:input value] [#:with bindings] [#:returns schema] [#:hard #t]"
+const taskKeywords = " [#:tools names] [#:persona name] [#:turns count] [#:input value] [#:with bindings] [#:returns schema] [#:hard #t] [#:key text]"
 
 // natives is the one list of them. Whatever is here is bound, completed and documented.
-var natives = []native{
-	{"delegate", "goal" + taskKeywords,
-		"Hands a goal to a subagent and returns its one-line digest. A failure is a digest that starts with (subagent. The first three keywords may be left out.", (*Set).delegate},
-	{"delegate-all", "goals" + taskKeywords,
-		"Delegates each of a list of goals, eight at a time. It returns the digests in order.", (*Set).delegateAll},
-	{"ask", "goal" + taskKeywords,
-		"Hands a goal to a subagent and returns the whole value that it emits. It raises an error unless the run is ok.", (*Set).ask},
-	{"error-kind", "error", "Gives the kind of an error from ask, such as unreachable or budget, or #f for any other.", (*Set).errorKind},
-	{"help", "[name]", "Lists the skills, tools and commands.", showing((*Set).help)},
-	{"doc", "name", "Shows how a name is used, as in (doc 'delegate).", showing((*Set).doc)},
-	{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing((*Set).apropos)},
+func natives() []native {
+	return []native{
+		{"delegate", "goal" + taskKeywords,
+			"Hands a goal to a subagent and returns its one-line digest. A failure is a digest that starts with (subagent. The first three keywords may be left out.", (*Set).delegate},
+		{"delegate-all", "goals" + taskKeywords,
+			"Delegates each of a list of goals, several at a time. It returns the digests in order.", (*Set).delegateAll},
+		{"ask", "goal" + taskKeywords,
+			"Hands a goal to a subagent and returns the whole value that it emits. It raises an error unless the run is ok.", (*Set).ask},
+		{"spawn", "goal" + taskKeywords + " [#:name name] [#:label text] [#:model name] [#:thinking level] [#:context fork] [#:cleanup delete] [#:detached #t]",
+			"Starts a subagent in the background, and returns its run at once.", (*Set).spawn},
+		{"await", "run", "Waits for a run, and returns its digest. A run's name, number or id does too.", onRun("await", 1, (*Set).await)},
+		{"await-all", "runs", "Waits for a list of runs, or for 'all, and lists their digests.", onRuns("await-all", 1, (*Set).awaitAll)},
+		{"run-value", "run", "Waits for a run, and returns or raises what ask would.", onRun("run-value", 1, (*Set).runValue)},
+		{"run-status", "run", "Gives queued, running, ok, incomplete, error, timeout, cancelled or interrupted.", onRun("run-status", 1, (*Set).runStatus)},
+		{"run-info", "run", "Gives a hash table of what is known of a run, such as its key, model and tokens.", onRun("run-info", 1, (*Set).runInfo)},
+		{"stop", "runs", "Cancels a run, a list of them or 'all, with their descendants.", onRuns("stop", 1, (*Set).stop)},
+		{"yield", "", "Waits for the next runs to end, and lists them. The list is empty once none is left.", onFamily(yield, (*run.Run).Announcement)},
+		{"subagents", "", "Lists the runs that were spawned.", onFamily(subagents, (*run.Run).Summary)},
+		{"history", "run [page]", "Gives a page of a run's turns, clipped and without reasoning.", onRun("history", 2, (*Set).history)},
+		{"agents", "", "Lists the personas that can be started, with their models.", (*Set).agents},
+		{"error-kind", "error", "Gives the kind of an error from ask, such as unreachable or budget, or #f for any other.", (*Set).errorKind},
+		{"help", "[name]", "Lists the skills, tools and commands.", showing((*Set).help)},
+		{"doc", "name", "Shows how a name is used, as in (doc 'delegate).", showing((*Set).doc)},
+		{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing((*Set).apropos)},
+	}
 }
 
 // IsReserved reports whether a tool of that name would hide something that skills rely on.
@@ -75,7 +89,7 @@ func (s *Set) IsReserved(name string) bool {
 }
 
 func isNative(name string) bool {
-	return name == reply.Emit || name == defineSkill || name == usageName || run.Excluded(name) || slices.ContainsFunc(natives, func(n native) bool { return n.name == name })
+	return name == reply.Emit || name == defineSkill || name == usageName || run.Excluded(name) || slices.ContainsFunc(natives(), func(n native) bool { return n.name == name })
 }
 
 // Define gives in the native skills, define-skill, and a procedure for each of the runner's tools.
@@ -83,9 +97,9 @@ func Define(in *interp.Interp, o Options) *Set {
 	s := &Set{Options: o, in: in, funnel: o.Runner.Loop.Funnel, defined: map[string]*Skill{}}
 	s.Manual, s.memory = &Manual{set: s}, sync.OnceValues(s.openMemory)
 	s.display, _ = in.Lookup("display")
-	for _, n := range natives {
+	for _, n := range natives() {
 		in.Define(n.name, interp.Func(n.name, s.bind(n)))
-		doc := Doc{Name: n.name, Kind: "skill", Usage: "(" + n.name + " " + n.operands + ")", Text: n.text}
+		doc := Doc{Name: n.name, Kind: "skill", Usage: "(" + strings.TrimSpace(n.name+" "+n.operands) + ")", Text: n.text}
 		for _, operand := range strings.Split(n.operands, "#:")[1:] {
 			keyword, _, _ := strings.Cut(operand, " ")
 			doc.Keywords = append(doc.Keywords, keyword)

@@ -31,12 +31,20 @@ const positional = 4
 var parameters = []parameter{
 	{"goal", "a string", setGoal},
 	{"tools", `a string such as "read-file,write-file" or a list of names`, setTools},
-	{"persona", "a name", setPersona},
+	{"persona", "a name", setText(func(t *run.Task) *string { return &t.Persona })},
 	{"turns", "a whole number", setTurns},
 	{"input", "plain data", setInput},
 	{"with", "an association list or a hash table", setWith},
 	{"returns", "a JSON schema or a predicate", setReturns},
 	{"hard", "#t or #f", setHard},
+	{"key", "a string", setText(func(t *run.Task) *string { return &t.Key })},
+	{"name", "a name", setText(func(t *run.Task) *string { return &t.Name })},
+	{"label", "a string", setText(func(t *run.Task) *string { return &t.Label })},
+	{"model", "a name", setText(func(t *run.Task) *string { return &t.Model })},
+	{"thinking", "a level", setText(func(t *run.Task) *string { return &t.Thinking })},
+	{"context", "isolated or fork", setContext},
+	{"cleanup", "keep or delete", setCleanup},
+	{"detached", "#t or #f", setDetached},
 }
 
 // taskOf reads arguments given by position or by keyword. #f stands for a default.
@@ -78,7 +86,7 @@ func taskOf(c *interp.Call, args []interp.Value) (run.Task, error) {
 }
 
 func misuse(format string, args ...any) error {
-	return errors.New(fmt.Sprintf(format, args...) + "; call (delegate goal [tools] [persona] [turns]), or use #:tools, #:persona, #:turns, #:input, #:with, #:returns and #:hard")
+	return errors.New(fmt.Sprintf(format, args...) + "; call (delegate goal [tools] [persona] [turns]), or use #:tools, #:persona, #:turns, #:input, #:with, #:returns and the others that (doc 'spawn) lists")
 }
 
 func typed(ok bool) error {
@@ -112,10 +120,35 @@ func setTools(_ *interp.Call, task *run.Task, v interp.Value) error {
 	return nil
 }
 
-func setPersona(_ *interp.Call, task *run.Task, v interp.Value) error {
-	key, ok := nameOf(v)
-	task.Persona = key
-	return typed(ok)
+func setText(field func(*run.Task) *string) func(*interp.Call, *run.Task, interp.Value) error {
+	return func(_ *interp.Call, task *run.Task, v interp.Value) error {
+		text, ok := nameOf(v)
+		*field(task) = text
+		return typed(ok)
+	}
+}
+
+func setContext(c *interp.Call, task *run.Task, v interp.Value) error {
+	mode, _ := nameOf(v)
+	if mode != "fork" {
+		return typed(mode == "isolated")
+	}
+	var known bool
+	if task.Context, known = loop.TranscriptOf(c.Context()); !known {
+		return errors.New("only a model has a transcript to fork; give the subagent what it needs with #:input")
+	}
+	return nil
+}
+
+func setCleanup(_ *interp.Call, task *run.Task, v interp.Value) error {
+	mode, _ := nameOf(v)
+	task.Cleanup = mode == "delete" || v == interp.Bool(true)
+	return typed(task.Cleanup || mode == "keep")
+}
+
+func setDetached(_ *interp.Call, task *run.Task, v interp.Value) error {
+	task.Detached = true
+	return typed(v.Kind() == interp.KindBool)
 }
 
 func setTurns(_ *interp.Call, task *run.Task, v interp.Value) error {
@@ -179,7 +212,7 @@ func setReturns(c *interp.Call, task *run.Task, v interp.Value) (err error) {
 // predicate accepts the answers for which a procedure of the caller's is true. The message of an
 // error that it raises goes to the subagent.
 func predicate(c *interp.Call, procedure interp.Value) *loop.Contract {
-	in, caller := c.Interp(), c.Context()
+	in, caller := c.Interp(), context.WithoutCancel(c.Context()) // a spawned run outlasts the call
 	rule := "The answer must pass a check."
 	if name, text := procedure.About(); text != "" {
 		rule = "The answer must be this: " + text

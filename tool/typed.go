@@ -17,7 +17,7 @@ import (
 //
 // A field is named as encoding/json names it, is described by its jsonschema tag, and is optional
 // if it is a pointer or is tagged omitempty or omitzero. The result reaches the caller as its JSON,
-// but a nil slice or map as an empty one, and a struct{} as no value.
+// but a nil slice or map as an empty one, and a struct{} as no value. run must return when its context ends.
 func Typed[In, Out any](name, description string, effect Effect, run func(context.Context, In) (Out, error)) (*Tool, error) {
 	in := reflect.TypeFor[In]()
 	if in.Kind() != reflect.Struct {
@@ -32,7 +32,7 @@ func Typed[In, Out any](name, description string, effect Effect, run func(contex
 		}
 	}
 	t := &Tool{
-		Name: name, Description: description, Effect: effect, Params: append(required, optional...),
+		Name: name, Description: description, Effect: effect, Cooperative: true, Params: append(required, optional...),
 		NoValue: reflect.TypeFor[Out]() == reflect.TypeFor[struct{}](),
 	}
 	t.Run = func(ctx context.Context, args Args) (any, error) {

@@ -3,15 +3,10 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
 
 	"github.com/errand/errand/internal/cli"
 )
 
 func main() {
-	// Scheme programs make much short-lived garbage, and memory is cheaper than collecting it.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,11 +85,12 @@ func (inv *invocation) runAgent(console *console, f agentFlags) error {
 		case err != nil:
 			return err
 		case f.oneTask:
-			return c.say(f.task)
+			return c.finish(c.say(f.task))
 		case present:
-			return c.interact()
+			err := c.interact()
+			return cmp.Or(err, c.dismiss(c.agent.Family(), false))
 		}
-		return c.piped(os.Stdin)
+		return c.finish(c.piped(os.Stdin))
 	})
 }
 
@@ -104,12 +106,33 @@ func (c *chat) open() error {
 
 func (c *chat) tell(text string) { c.console.printLine(screen.Visible(text)) }
 
+// finish has the parent hear of each subagent that is still at work, since no message will follow.
+func (c *chat) finish(err error) error {
+	for news := true; err == nil && news; {
+		err = c.await(func(ctx context.Context) errand.Result {
+			if news = c.agent.Family().AwaitNews(ctx); !news {
+				return errand.Result{Err: ctx.Err()}
+			}
+			return c.agent.Wake(ctx)
+		})
+	}
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return cmp.Or(err, c.dismiss(c.agent.Family(), false))
+}
+
 func (c *chat) say(message string) error {
+	return c.await(func(ctx context.Context) errand.Result { return c.agent.Say(ctx, message) })
+}
+
+// await shows the parent's answer.
+func (c *chat) await(work func(context.Context) errand.Result) error {
 	defer c.status.settle()
 	return c.interruptible(func(ctx context.Context) error {
 		ctx, c.stop = context.WithCancel(ctx)
 		defer c.stop()
-		result := c.agent.Say(ctx, message)
+		result := work(ctx)
 		if answer, _ := result.Value.(string); answer != "" {
 			c.tell(answer)
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,13 +20,23 @@ Ctrl-C        Stop the agent, or abandon the message.
 Ctrl-D        Leave. errand agent resumes the chat.`
 
 func chatCommands() []slashCommand[*chat] {
-	return []slashCommand[*chat]{
+	return append([]slashCommand[*chat]{
 		{"/help", "", "Show the commands and keys.", (*chat).help},
 		{"/new", "", "Start a new chat. Memories stay.", (*chat).restart},
 		{"/pins", "", "Show the notes that the agent keeps in every prompt.", (*chat).showPins},
 		{"/trace", "", "Show the exact prompts and replies of the last message.", (*chat).showTrace},
 		{"/usage", "", "Show this chat's tokens and cost.", (*chat).showUsage},
-	}
+	}, subagentCommands[*chat]()...)
+}
+
+func (c *chat) requester() requester {
+	return requester{c.session, c.agent.Family(), c.editor, c.agent.Tools()}
+}
+
+// isSlashCommand tells a command from a message that starts with a path.
+func isSlashCommand(message string) bool {
+	word, _, _ := strings.Cut(strings.TrimPrefix(message, "/"), " ")
+	return isCommand(message) && !strings.ContainsAny(word, "/.")
 }
 
 // interact reads messages until Ctrl-D.
@@ -34,18 +45,27 @@ func (c *chat) interact() error {
 		return err
 	}
 	for {
-		message, err := c.read()
+		var news bool
+		stop := meanwhile(func(ctx context.Context) {
+			if news = c.agent.Family().AwaitNews(ctx); news {
+				c.note("; a subagent has ended. The agent hears of it with your next message, or now with Enter")
+			}
+		})
+		message, err := readMessage(c.console, c.editor, "you> ")
+		stop()
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case errors.Is(err, context.Canceled), err == nil && message == "":
+		case errors.Is(err, context.Canceled), err == nil && message == "" && !news:
 			continue
 		case err != nil:
 			return err
 		}
 		c.editor.Remember(message)
-		if word, _, _ := strings.Cut(message[1:], " "); isCommand(message) && !strings.ContainsAny(word, "/.") { // else it is a path
+		if isSlashCommand(message) {
 			err = obeyCommand(c, chatCommands(), message)
+		} else if message == "" {
+			err = c.await(c.agent.Wake)
 		} else {
 			err = c.say(message)
 		}
@@ -78,11 +98,12 @@ func (c *chat) greet() error {
 	return err
 }
 
-func (c *chat) read() (string, error) {
-	defer c.console.yield(c.editor)()
+func readMessage(console *console, from editor.Editor, prompt string) (string, error) {
+	defer console.yield(from)()
+	palette := screen.PaletteOf(os.Stderr)
 	var message strings.Builder
-	for shown := c.palette.Paint(screen.Green, "you> "); ; shown = c.palette.Paint(screen.Dim, "...> ") {
-		line, pasted, err := c.editor.Line(shown, editor.Assistant{})
+	for shown := palette.Paint(screen.Green, prompt); ; shown = palette.Paint(screen.Dim, "...> ") {
+		line, pasted, err := from.Line(shown, editor.Assistant{})
 		if err != nil {
 			return "", err
 		}
@@ -102,7 +123,7 @@ func (c *chat) help(string) error {
 
 func (c *chat) restart(string) error {
 	c.settings.Thread, c.settings.Resume = "", false
-	if err := c.open(); err != nil {
+	if err := cmp.Or(c.dismiss(c.agent.Family(), false), c.open()); err != nil {
 		return err
 	}
 	return c.greet()

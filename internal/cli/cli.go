@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,12 +27,15 @@ const (
 
 // An invocation is what the command line asks for.
 type invocation struct {
-	flags       errand.Flags
-	loads       []string
-	thread      string
-	expressions []string
-	script      []string // its path and its arguments
-	status      int      // set by the command that ran
+	flags          errand.Flags
+	loads          []string
+	record, replay string
+	maxConcurrent  int
+	requester      string // under which a later session hears of the runs of this one
+	thread         string
+	expressions    []string
+	script         []string // its path and its arguments
+	status         int      // set by the command that ran
 }
 
 const examples = `  export ERRAND_BASE_URL=http://localhost:11434/v1 ERRAND_MODEL=qwen3:8b
@@ -69,6 +73,9 @@ func Main(args []string) int {
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows a script is the script's
 	flags.StringArrayVarP(&inv.expressions, "eval", "e", nil, "evaluate `EXPR` and print its value")
+	flags.StringVar(&inv.record, "record", "", "write every run to `FILE`, for --replay")
+	flags.StringVar(&inv.replay, "replay", "", "take every run from `FILE`, with no model, and fail if one departs from it")
+	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 	flags.BoolVar(&showVersion, "version", false, "print the version")
 	inv.addSettings(cmd)
 	inv.addSession(cmd)
@@ -108,6 +115,12 @@ func (inv *invocation) addSettings(cmd *cobra.Command) {
 func (inv *invocation) addSession(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&inv.loads, "load", nil, "load the skills at `PATH`, a file or a folder; may be repeated")
 	cmd.Flags().StringVar(&inv.thread, "thread", "", "share the budget of the thread `NAME`")
+	cmd.Flags().Func("max-concurrent", "let `N` subagents work at once (default 8)", func(text string) (err error) {
+		if inv.maxConcurrent, err = strconv.Atoi(text); err != nil || inv.maxConcurrent < 1 {
+			return errors.New("give a whole number of at least 1")
+		}
+		return nil
+	})
 }
 
 func (inv *invocation) addPlugins(cmd *cobra.Command) {

@@ -21,11 +21,11 @@ type slashCommand[T any] struct {
 
 // commands is the table that dispatch, completion and help all come from.
 func commands() []slashCommand[*repl] {
-	return []slashCommand[*repl]{
+	return append([]slashCommand[*repl]{
 		{"/help", "[NAME]", "Show the commands and keys, or how NAME is used.", (*repl).help},
 		{"/reload", "", "Read the plugins again.", (*repl).reload},
 		{"/trace", "", "Show the exact prompts and replies of the last run.", (*repl).showTrace},
-	}
+	}, subagentCommands[*repl]()...)
 }
 
 const keysHelp = `
@@ -65,7 +65,11 @@ func obeyCommand[T any](to T, commands []slashCommand[T], entry string) error {
 func commandsHelp[T any](commands []slashCommand[T]) string {
 	var b strings.Builder
 	for _, c := range commands {
-		fmt.Fprintf(&b, "%-13s %s\n", c.usage(), c.text)
+		usage := c.usage()
+		if len(usage) > 13 {
+			usage += "\n" + strings.Repeat(" ", 13)
+		}
+		fmt.Fprintf(&b, "%-13s %s\n", usage, c.text)
 	}
 	return b.String()
 }
@@ -96,4 +100,8 @@ func (r *repl) reload(string) error {
 func (r *repl) showTrace(string) error {
 	r.console.printLine(r.trace.report(screen.PaletteOf(os.Stdout)))
 	return nil
+}
+
+func (r *repl) requester() requester {
+	return requester{r.session, r.host.Family(r.ctx), r.editor, r.host.Tools()}
 }

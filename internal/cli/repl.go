@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/cli/internal/complete"
 	"github.com/errand/errand/internal/cli/internal/editor"
 	"github.com/errand/errand/internal/cli/internal/screen"
+	"github.com/errand/errand/internal/store"
 	"github.com/errand/errand/interp"
 )
 
@@ -47,6 +48,9 @@ func (s session) interact(stdin *input, watcher *watcher) (err error) {
 	stdin.editor = r.editor
 	r.note(`Try (delegate "your goal"), or /help. Tab completes, Ctrl-C cancels, Ctrl-D leaves.`)
 	r.loadHistory(s.options.StateDir)
+	if err := r.restore(); err != nil {
+		r.complain(err)
+	}
 	for {
 		entry, err := r.read()
 		switch {
@@ -69,9 +73,18 @@ func (s session) interact(stdin *input, watcher *watcher) (err error) {
 	}
 }
 
+// restore takes over the announcements that an earlier sitting did not make.
+func (r *repl) restore() error {
+	if _, err := os.Stat(filepath.Join(r.options.StateDir, store.File)); err != nil {
+		return nil // so that starting makes no store
+	}
+	return r.host.Family(r.ctx).Restore(r.ctx, r.options.Workspace)
+}
+
 // read gathers lines until a paste has ended and every form is complete.
 func (r *repl) read() (string, error) {
 	defer r.console.yield(r.editor)()
+	defer meanwhile(func(ctx context.Context) { r.announceUntil(ctx, r.host.Family(r.ctx)) })()
 	r.lastTab = ""
 	var entry strings.Builder
 	for shown := r.palette.Paint(screen.Green, prompt); ; shown = r.palette.Paint(screen.Dim, continuationPrompt) {

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 
 	"github.com/errand/errand"
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
 )
 
@@ -19,24 +23,40 @@ func (inv *invocation) withHost(console *console, adjust func(*errand.Options), 
 		return err
 	}
 	options.Stdout, options.Stderr, options.Args = console, errorStream{console}, []string{"errand"}
+	options.Record, options.Replay, options.Runs.MaxConcurrent = inv.record, inv.replay, cmp.Or(inv.maxConcurrent, options.Runs.MaxConcurrent)
 	adjust(&options)
+	paceCollector(options)
 	host, err := errand.New(options)
 	if err != nil {
 		return err
 	}
 	defer func() {
-		if closeErr := host.Close(); closeErr != nil {
+		if closeErr := host.Close(); closeErr != nil && (err == nil || !errors.Is(closeErr, errand.ErrDeparted) || errors.As(err, new(*interp.ExitError))) {
 			err = closeErr
 		}
 	}()
-	caller := errand.Caller{Thread: inv.thread, OnEvent: unmappedNotice(console)}
+	caller := errand.Caller{Name: inv.requester, Thread: inv.thread, OnEvent: unmappedNotice(console)}
 	s := session{host, options, console, host.As(context.Background(), caller)}
 	for _, path := range inv.loads {
-		if err := s.load(path); err != nil {
-			return err
+		if err == nil {
+			err = s.load(path)
 		}
 	}
-	return work(s)
+	if err == nil {
+		err = work(s)
+	}
+	if errors.Is(err, context.Canceled) { // so the detached end too, with the host
+		return err
+	}
+	return cmp.Or(s.dismiss(host.Family(s.ctx), true), err)
+}
+
+// paceCollector trades memory for time, since Scheme programs make much short-lived garbage.
+// Hundreds of runs in flight hold too much for that.
+func paceCollector(o errand.Options) {
+	if os.Getenv("GOGC") == "" && o.Runs.MaxConcurrent < 100 {
+		debug.SetGCPercent(400)
+	}
 }
 
 // unmappedNotice says, once for each persona, which of the tools in its file it runs without.
@@ -55,6 +75,9 @@ func unmappedNotice(console *console) func(event.Event) {
 func (inv *invocation) runOn(console *console) error {
 	stdin, watcher := &input{console: console}, newWatcher(console)
 	interactive := len(inv.expressions) == 0 && len(inv.script) == 0 && isTerminal(os.Stdin)
+	if interactive {
+		inv.requester = "repl"
+	}
 	return inv.withHost(console, func(o *errand.Options) {
 		if o.Stdin, o.OnEvent = stdin, watcher.listener(interactive); len(inv.script) > 0 {
 			o.Args = inv.script

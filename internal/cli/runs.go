@@ -1,119 +1,135 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand"
-	"github.com/errand/errand/skills"
+	"github.com/errand/errand/internal/cli/internal/screen"
+	"github.com/errand/errand/loop"
+	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/tool"
 )
 
-// A ledgerQuery is what a subcommand of runs asks for.
-type ledgerQuery struct {
-	errand.Filter
-	since, parent string
-	json          bool
-}
-
-// A ledgerView returns its data, and writes it as a table.
-type ledgerView func(ctx context.Context, host *errand.Host, q ledgerQuery, table io.Writer) (data any, _ error)
+const listedGoal = 50
 
 func (inv *invocation) runsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "runs", Short: "Show what runs have used", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
-		_ = cmd.Help() // it only prints
-	}}
-	var q ledgerQuery
-	usage := inv.ledgerCommand("usage", "Sum the tokens and cost of model calls, by persona", &q, showUsage)
-	usage.Flags().StringVar(&q.parent, "parent", "", "compare with the prices of persona `KEY` instead of the parent's at the time")
-	cmd.AddCommand(usage,
-		inv.ledgerCommand("calls", "List the model calls", &q, showCalls),
-		inv.ledgerCommand("decisions", "List the decisions on escalations", &q, showDecisions))
-	return cmd
+	var asJSON, asHTML, all, keyed bool
+	var age time.Duration
+	list := inv.storeCommand("runs", "List runs, and show, resume or prune them", 0, func(s session, _ []string) error {
+		workspace := ""
+		if inv.flags.Workspace != "" {
+			workspace = s.options.Workspace
+		}
+		return s.listRuns(workspace, all, asJSON)
+	})
+	list.Flags().BoolVar(&all, "all", false, "list the archived too")
+	list.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+
+	show := inv.storeCommand("show ID", "Print a run's transcript", 1, func(s session, args []string) error {
+		transcript, err := s.host.Transcript(s.ctx, args[0])
+		switch {
+		case err != nil:
+		case asJSON:
+			err = s.printJSON(transcript)
+		case asHTML:
+			writePage(s.console, transcript)
+		default:
+			s.console.printLine(screen.Visible(transcriptText(transcript)))
+		}
+		return err
+	})
+	show.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	show.Flags().BoolVar(&asHTML, "html", false, "print a page with a timeline")
+	show.MarkFlagsMutuallyExclusive("json", "html")
+
+	var prune *cobra.Command
+	prune = inv.storeCommand("prune", "Remove the archived runs, and free their space", 0, func(s session, _ []string) error {
+		if !prune.Flags().Changed("older-than") {
+			age = -1
+		}
+		removed, err := s.host.Prune(s.ctx, age, keyed)
+		if err == nil {
+			s.console.printLine("Removed " + count(int(removed), "run") + ".")
+		}
+		return err
+	})
+	prune.Flags().DurationVar(&age, "older-than", 0, "remove instead those that ended over `AGE` ago, such as 72h or 0s")
+	prune.Flags().BoolVar(&keyed, "keyed", false, "remove the results of keyed runs too")
+
+	list.AddCommand(append(inv.ledgerCommands(), show, inv.resumeCommand(), prune)...)
+	return list
 }
 
-func (inv *invocation) ledgerCommand(name, short string, q *ledgerQuery, view ledgerView) *cobra.Command {
+// storeCommand makes a command that works on the store, and runs none of the user's code.
+func (inv *invocation) storeCommand(use, short string, arguments int, work func(session, []string) error) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(*cobra.Command, []string) (err error) {
-			if q.since != "" {
-				if q.Since, err = skills.ParseTime(q.since); err != nil {
-					return fmt.Errorf("--since: %w", err)
-				}
-			}
+		Use: use, Short: short, Args: cobra.ExactArgs(arguments), ValidArgsFunction: cobra.NoFileCompletions,
+		Run: func(_ *cobra.Command, args []string) {
 			inv.status = statusOf(func(console *console) error {
-				return inv.withHost(console, runNothing, func(s session) error { return s.show(*q, view) })
+				return inv.withHost(console, func(o *errand.Options) {
+					o.Plugins, o.UserPluginDir, o.Skills, o.UserSkillDir = nil, "", nil, ""
+				}, func(s session) error { return work(s, args) })
 			})
-			return nil
 		},
 	}
 	inv.addSettings(cmd)
-	cmd.Flags().StringVar(&q.Thread, "thread", "", "only those of the thread `NAME`")
-	cmd.Flags().StringVar(&q.since, "since", "", "only those from `TIME` on, such as 2027-01-02")
-	cmd.Flags().BoolVar(&q.json, "json", false, "print JSON")
 	return cmd
 }
 
-// runNothing keeps the user's code out of a command that only reads the store.
-func runNothing(o *errand.Options) {
-	o.Plugins, o.UserPluginDir, o.Skills, o.UserSkillDir = nil, "", nil, ""
+func (inv *invocation) resumeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "resume ID", Short: "Continue an interrupted run, and print its digest", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Run: func(_ *cobra.Command, args []string) {
+			inv.status = statusOf(func(console *console) error {
+				return inv.withHost(console, func(o *errand.Options) { o.OnEvent = newWatcher(console).listener(false) }, func(s session) error {
+					return s.interruptible(func(ctx context.Context) error { return s.resume(ctx, args[0]) })
+				})
+			})
+		},
+	}
+	inv.addSettings(cmd)
+	inv.addSession(cmd)
+	return cmd
 }
 
-func (s session) show(q ledgerQuery, view ledgerView) error {
-	table := tabwriter.NewWriter(visible{s.console}, 0, 0, 2, ' ', 0)
-	out := io.Writer(table)
-	if q.json {
-		out = io.Discard
+func (s session) resume(ctx context.Context, target string) error {
+	result := s.host.Resume(ctx, target)
+	if s.console.printLine(result.Digest); result.Err != nil {
+		return cmp.Or(ctx.Err(), errors.New(loop.Line(s.host.Redact(result.Err.Error()), 4*lineLength, nil)))
 	}
-	data, err := view(s.ctx, s.host, q, out)
-	if err != nil {
+	return nil
+}
+
+func (s session) listRuns(workspace string, archived, asJSON bool) error {
+	runs, err := s.host.Runs(s.ctx, workspace, archived)
+	switch {
+	case err != nil:
 		return err
-	} else if !q.json {
-		return table.Flush()
+	case asJSON:
+		return s.printJSON(runs)
+	case len(runs) == 0:
+		s.console.say("There are no runs. --all lists the archived too.")
+		return nil
 	}
+	table := tabwriter.NewWriter(visible{s.console}, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tNAME\tSTATUS\tPERSONA\tMODEL\tCREATED\tTOKENS\tGOAL")
+	for _, r := range runs {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\n", run.ShortID(r.ID), cmp.Or(r.Name, "-"), r.Status, r.Persona, r.Model,
+			r.Created.Local().Format(time.DateTime), r.Input+r.Output, loop.Line(cmp.Or(r.Label, r.Goal), listedGoal, nil))
+	}
+	return table.Flush()
+}
+
+// printJSON escapes the control characters that JSON lets stand, since a model may have written them.
+func (s session) printJSON(data any) error {
 	text, err := tool.EncodeJSON(data, true)
-	s.console.printLine(text)
+	s.console.printLine(screen.Escaped(text, `\u%04x`))
 	return err
-}
-
-func showUsage(ctx context.Context, host *errand.Host, q ledgerQuery, table io.Writer) (any, error) {
-	usage, err := host.Usage(ctx, q.Filter)
-	if err == nil && q.parent != "" {
-		var priced bool
-		if usage, priced = host.Reprice(usage, q.parent); !priced {
-			return nil, fmt.Errorf(`persona '%s' does not exist or states no "prices"`, q.parent)
-		}
-	}
-	fmt.Fprint(table, usageTable(usage))
-	return usage, err
-}
-
-func showCalls(ctx context.Context, host *errand.Host, q ledgerQuery, table io.Writer) (any, error) {
-	calls, err := host.ModelCalls(ctx, q.Filter)
-	fmt.Fprintln(table, "TIME\tTHREAD\tRUN\t"+tallyHeading)
-	for _, c := range calls {
-		fmt.Fprintf(table, "%s\t%s\t%.8s\t%s\n", c.At.Format(time.DateTime), c.Thread, c.Run, tallyRow(c.Tally))
-	}
-	return append([]errand.ModelCall{}, calls...), err
-}
-
-func showDecisions(ctx context.Context, host *errand.Host, q ledgerQuery, table io.Writer) (any, error) {
-	decisions, err := host.Decisions(ctx, q.Filter)
-	fmt.Fprintln(table, "TIME\tTHREAD\tPERSONA\tDECISION\tRULE")
-	for _, d := range decisions {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", d.At.Format(time.DateTime), d.Thread, d.Persona, verdict(d.Allowed), d.Rule)
-	}
-	return append([]errand.Decision{}, decisions...), err
-}
-
-func verdict(allowed bool) string {
-	if allowed {
-		return "allowed"
-	}
-	return "denied"
 }

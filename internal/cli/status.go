@@ -22,7 +22,7 @@ type status struct {
 	progress
 
 	mu    sync.Mutex
-	runs  map[string]bool // that are under way
+	runs  map[string]bool // that are under way, and whether in the background
 	tally tally
 	timer *time.Timer // nil while there is no work
 }
@@ -42,10 +42,10 @@ func newStatus(console *console) *status {
 func (s *status) show(e event.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	quiet := s.fanning()
+	quiet, background := s.fanning(), s.runs[event.RunOf(e)]
 	switch e := e.(type) {
 	case event.RunStarted:
-		s.runs[e.Run] = true
+		s.runs[e.Run], background = e.Background, e.Background
 	case event.TurnStarted:
 		s.tally.turn, quiet = e, true
 	case event.TurnEnded:
@@ -64,7 +64,7 @@ func (s *status) show(e event.Event) {
 			s.line("%s, %s", count(e.Total, "run"), s.tally.cost())
 		}
 	}
-	if !quiet {
+	if !quiet && !background { // which is announced instead
 		s.progress.show(e)
 	}
 	s.draw()
@@ -111,8 +111,8 @@ func (s *status) stage() string {
 	}
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	spinner := frames[int(time.Since(s.tally.since)/tick)%len(frames)]
-	if turn := s.tally.turn; len(s.runs) == 1 && s.runs[turn.Run] {
-		return fmt.Sprintf("%c turn %d of %d", spinner, turn.Turn, turn.MaxTurns)
+	if _, known := s.runs[s.tally.turn.Run]; known && len(s.runs) == 1 {
+		return fmt.Sprintf("%c turn %d of %d", spinner, s.tally.turn.Turn, s.tally.turn.MaxTurns)
 	}
 	return fmt.Sprintf("%c %s", spinner, count(len(s.runs), "run"))
 }

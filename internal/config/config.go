@@ -50,6 +50,8 @@ type Config struct {
 
 	Agent   Agent
 	Memory  Memory
+	Runs    Runs
+	Tools   ToolPolicy
 	Ceiling int      // tokens of a thread; zero means the default
 	Skills  []string // the files and folders that the operator named
 

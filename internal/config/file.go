@@ -37,6 +37,8 @@ type file struct {
 	} `toml:"budget"`
 	Agent   Agent                     `toml:"agent"`
 	Memory  Memory                    `toml:"memory"`
+	Runs    Runs                      `toml:"runs"`
+	Tools   ToolPolicy                `toml:"tools"`
 	Shell   Shell                     `toml:"shell"`
 	Web     Web                       `toml:"web"`
 	Plugins map[string]map[string]any `toml:"plugins"`
@@ -121,7 +123,8 @@ func (c *Config) apply(f *file) error {
 		return errors.New("a limit in [endpoint] is negative")
 	}
 	c.Endpoint, c.AllowSecrets, c.Agent, c.Memory = f.Endpoint, f.Files.AllowSecrets, f.Agent, f.Memory
-	err := f.Agent.Validate()
+	c.Runs, c.Tools = f.Runs, f.Tools
+	err := cmp.Or(f.Agent.Validate(), f.Runs.Validate(), f.Tools.Validate())
 	if err != nil {
 		return err
 	}

@@ -50,10 +50,15 @@ type Message struct {
 
 func (m *Message) fields() []any { return []any{(*instant)(&m.At), &m.Role, &m.Text} }
 
-// Add appends a message.
-func (c Conversation) Add(ctx context.Context, m Message) error {
-	_, err := c.store.exec(ctx, `INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?)`, m.At.UnixMilli(), c.workspace, c.thread, m.Role, m.Text)
-	return err
+// Add appends a message, and with it notes the runs that it announces.
+func (c Conversation) Add(ctx context.Context, m Message, announced ...string) error {
+	return c.store.write(ctx, func(b *batch) error {
+		_, err := b.exec(`INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?)`, m.At.UnixMilli(), c.workspace, c.thread, m.Role, m.Text)
+		for _, id := range announced {
+			err = cmp.Or(err, b.announced(id))
+		}
+		return err
+	})
 }
 
 // Last returns the latest messages, oldest first.

@@ -75,8 +75,9 @@ type Balance struct {
 type Hold string
 
 // Record adds a call to the ledger and its share to the thread's balance, and ends its hold.
-func (s *Store) Record(ctx context.Context, c Call, share Balance, hold Hold) error {
-	return s.write(ctx, func(b *batch) error {
+// With a run's record, which may be nil, it leaves the wait to that.
+func (s *Store) Record(ctx context.Context, c Call, share Balance, hold Hold, with *Record) error {
+	apply := func(b *batch) error {
 		_, err := b.exec(`INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, c.At.UnixMilli(), c.Workspace, c.Thread,
 			c.Run, c.Persona, c.Model, c.Input, c.Cached, c.Output, c.Estimated, c.Cost, c.ParentCost)
 		if err == nil {
@@ -87,7 +88,11 @@ func (s *Store) Record(ctx context.Context, c Call, share Balance, hold Hold) er
 			_, err = b.exec(release, hold)
 		}
 		return err
-	})
+	}
+	if with != nil {
+		return with.write(ctx, false, apply)
+	}
+	return s.write(ctx, apply)
 }
 
 const release = `DELETE FROM holds WHERE id = ?`

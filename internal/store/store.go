@@ -16,6 +16,9 @@ import (
 	codes "modernc.org/sqlite/lib"
 )
 
+// File is the store's name in its folder.
+const File = "errand.db"
+
 // migrations[i] takes a file from version i to the next. One that was released never changes.
 var migrations = []string{
 	`CREATE TABLE plugin_values (
@@ -24,7 +27,7 @@ var migrations = []string{
 		value  TEXT NOT NULL, -- JSON
 		PRIMARY KEY (plugin, key)
 	) WITHOUT ROWID`,
-	ledgerSchema + conversationSchema + memorySchema,
+	ledgerSchema + conversationSchema + memorySchema + runSchema,
 }
 
 // A Store opens its file on first use. It is safe for concurrent use.
@@ -32,12 +35,16 @@ type Store struct {
 	dir    string
 	writer writer
 
-	mu sync.Mutex
-	db *sql.DB
+	mu    sync.Mutex
+	db    *sql.DB
+	owner string // this process's name, once it has runs
+	lock  *os.File
 }
 
 // New returns the store in a folder. With no folder, it lasts only until Close.
-func New(dir string) *Store { return &Store{dir: dir} }
+func New(dir string) *Store {
+	return &Store{dir: dir, writer: writer{prepared: map[string]*sql.Stmt{}}}
+}
 
 // Lasting reports whether the store has a file.
 func (s *Store) Lasting() bool { return s.dir != "" }
@@ -50,9 +57,13 @@ func (s *Store) Check(ctx context.Context) error {
 
 // Close closes the file, if it was opened.
 func (s *Store) Close() error {
-	s.writer.idle.Wait()
+	s.writer.flush()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.lock != nil {
+		defer s.lock.Close()
+		defer os.Remove(s.lock.Name())
+	}
 	if s.db == nil {
 		return nil
 	}
@@ -87,7 +98,7 @@ func (s *Store) source() (string, error) {
 	if s.dir == "" {
 		return ":memory:", nil
 	}
-	path, err := filepath.Abs(filepath.Join(s.dir, "errand.db"))
+	path, err := filepath.Abs(filepath.Join(s.dir, File))
 	if err != nil {
 		return "", err
 	}

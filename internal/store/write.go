@@ -7,10 +7,13 @@ import (
 	"sync"
 )
 
+// maxBatch keeps a thousand runs from waiting for one commit, and then all working at once.
+const maxBatch = 200
+
 // A change is a write that waits for its commit.
 type change struct {
 	apply func(*batch) error
-	done  chan error
+	done  func(error)
 }
 
 // A writer commits whatever is queued in one transaction, since a commit costs far more than a row.
@@ -18,57 +21,89 @@ type writer struct {
 	mu      sync.Mutex
 	queue   []change
 	running bool
-	idle    sync.WaitGroup
+
+	// prepared outlasts a transaction. A nil statement is prepared once the only connection is free.
+	prepared map[string]*sql.Stmt
 }
 
 // write returns once apply's changes are committed, even if ctx ends first. They are made whole
 // or not at all. apply may be called twice, and must reach the file only through its batch.
 func (s *Store) write(ctx context.Context, apply func(*batch) error) error {
+	done := make(chan error, 1)
+	s.enqueue(ctx, apply, func(err error) { done <- err })
+	return <-done
+}
+
+// enqueue is write without the wait. Changes are committed in the order in which they were queued.
+func (s *Store) enqueue(ctx context.Context, apply func(*batch) error, done func(error)) {
 	db, err := s.open(uninterrupted(ctx))
 	if err != nil {
-		return err
+		done(err)
+		return
 	}
-	c, w := change{apply, make(chan error, 1)}, &s.writer
+	w := &s.writer
 	w.mu.Lock()
-	if w.queue = append(w.queue, c); !w.running {
+	defer w.mu.Unlock()
+	w.queue = append(w.queue, change{apply, func(err error) {
+		if err != nil {
+			err = fmt.Errorf("writing to the store in %s: %w", s.dir, err)
+		}
+		done(err)
+	}})
+	if !w.running {
 		w.running = true
-		w.idle.Go(func() { w.drain(db) })
+		go w.drain(db)
+	}
+}
+
+// flush returns when all that was queued before it is committed.
+func (w *writer) flush() {
+	done := make(chan struct{})
+	w.mu.Lock()
+	if w.running {
+		w.queue = append(w.queue, change{func(*batch) error { return nil }, func(error) { close(done) }})
+	} else {
+		close(done)
 	}
 	w.mu.Unlock()
-	if err := <-c.done; err != nil {
-		return fmt.Errorf("writing to the store in %s: %w", s.dir, err)
-	}
-	return nil
+	<-done
 }
 
 func (w *writer) drain(db *sql.DB) {
 	for {
 		w.mu.Lock()
-		changes := w.queue
-		w.queue, w.running = nil, len(changes) > 0
+		changes := w.queue[:min(len(w.queue), maxBatch)]
+		if w.queue, w.running = w.queue[len(changes):], len(changes) > 0; len(w.queue) == 0 {
+			w.queue = nil
+		}
 		w.mu.Unlock()
 		if len(changes) == 0 {
 			return
 		}
-		refused, err := commit(db, changes)
+		refused, err := w.commit(db, changes)
 		for _, c := range changes {
 			if refused && len(changes) > 1 { // one that fails must not take the others with it
-				_, err = commit(db, []change{c})
+				_, err = w.commit(db, []change{c})
 			}
-			c.done <- err
+			c.done(err)
 		}
 	}
 }
 
 // commit reports, beside its error, whether that came from one of the changes.
-func commit(db *sql.DB, changes []change) (refused bool, _ error) {
+func (w *writer) commit(db *sql.DB, changes []change) (refused bool, _ error) {
 	ctx := context.Background()
+	for statement, prepared := range w.prepared {
+		if prepared == nil {
+			w.prepared[statement], _ = db.PrepareContext(ctx, statement) // its next use reports a failure
+		}
+	}
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return false, err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after Commit
-	b := &batch{ctx: ctx, tx: tx, statements: map[string]*sql.Stmt{}}
+	b := &batch{ctx: ctx, tx: tx, prepared: w.prepared, statements: map[string]*sql.Stmt{}}
 	for _, c := range changes {
 		if err := c.apply(b); err != nil {
 			return true, err
@@ -81,18 +116,21 @@ func commit(db *sql.DB, changes []change) (refused bool, _ error) {
 type batch struct {
 	ctx        context.Context
 	tx         *sql.Tx
+	prepared   map[string]*sql.Stmt // the writer's
 	statements map[string]*sql.Stmt // closed with tx
 }
 
 func (b *batch) exec(statement string, args ...any) (_ sql.Result, err error) {
-	prepared := b.statements[statement]
-	if prepared == nil {
-		if prepared, err = b.tx.PrepareContext(b.ctx, statement); err != nil {
+	if b.statements[statement] == nil {
+		if prepared := b.prepared[statement]; prepared != nil {
+			b.statements[statement] = b.tx.StmtContext(b.ctx, prepared)
+		} else if b.statements[statement], err = b.tx.PrepareContext(b.ctx, statement); err != nil {
 			return nil, err
+		} else {
+			b.prepared[statement] = nil
 		}
-		b.statements[statement] = prepared
 	}
-	return prepared.ExecContext(b.ctx, args...)
+	return b.statements[statement].ExecContext(b.ctx, args...)
 }
 
 // exec is write for one statement.

@@ -37,6 +37,7 @@ type Options struct {
 	Settings     config.Agent
 	Catalogue    Catalogue
 	Conversation store.Conversation
+	Family       *run.Family
 	Send         func(text string)
 }
 
@@ -69,8 +70,11 @@ func New(ctx context.Context, o Options) (*Agent, error) {
 		}
 	}
 	c := o.Catalogue
-	a.job = loop.Job{Persona: o.Persona, Tools: slices.Concat(c.Tools, c.Skills, c.Personas), MaxTurns: cmp.Or(o.Settings.MaxTurns, config.DefaultParentTurns)}
-	a.chat = o.Runner.Loop.Open(a.job, loop.Party{System: a.system, Send: o.Send, Record: a.record, Natives: c.Natives}, earlier)
+	a.job = loop.Job{
+		Persona: o.Persona, Tools: c.Tools, Skills: slices.Concat(c.Skills, c.Personas), Natives: c.Natives, Inbox: o.Family.Mail,
+		MaxTurns: cmp.Or(o.Settings.MaxTurns, config.DefaultParentTurns),
+	}
+	a.chat = o.Runner.Loop.Open(a.job, loop.Party{System: a.system, Send: o.Send, Record: a.record}, earlier)
 	return a, nil
 }
 
@@ -81,7 +85,7 @@ func (a *Agent) record(ctx context.Context, e loop.Entry) error {
 	if e.Role == loop.Asked {
 		_, e.Text, _ = strings.Cut(e.Text, "] ") // the stamp has a column
 	}
-	return a.Conversation.Add(ctx, store.Message{At: time.Now(), Role: string(e.Role), Text: e.Text})
+	return a.Conversation.Add(ctx, store.Message{At: time.Now(), Role: string(e.Role), Text: e.Text}, e.Runs...)
 }
 
 type agentKey struct{}

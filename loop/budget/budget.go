@@ -69,6 +69,8 @@ type Call struct {
 	Input          int // tokens, estimated
 	MaxOutput      int
 	Embedding      bool // it is no attempt at a task, and no work that the parent could have done
+	// Record, if not nil, is the run's. The run waits for it, and so for the ledger, before it writes, asks again or ends.
+	Record *store.Record
 }
 
 // Spend has send make the call, with a cap on output that the thread can pay for, and returns
@@ -104,7 +106,7 @@ func (t *Thread) Spend(ctx context.Context, c Call, send func(maxOutput int) (ev
 	}
 	t.count(c, row.Tally)
 	if t.named || t.ledger.Store.Lasting() {
-		if err := t.ledger.Store.Record(ctx, row, share, h.stored); err != nil {
+		if err := t.ledger.Store.Record(ctx, row, share, h.stored, c.Record); err != nil {
 			return fmt.Errorf("the call is not in the ledger: %w", err)
 		}
 	}

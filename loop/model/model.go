@@ -140,7 +140,7 @@ func NewClient(o Options) *Client {
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 10 * time.Second,
 			ForceAttemptHTTP2:   true,
-			MaxIdleConnsPerHost: 256,
+			MaxIdleConnsPerHost: 4096,
 			IdleConnTimeout:     90 * time.Second,
 		}
 	}

@@ -50,6 +50,9 @@ type Definition struct {
 	MaxInFlight       int `json:"max_in_flight"`
 	RequestsPerMinute int `json:"requests_per_minute"`
 
+	ToolPolicy  config.ToolPolicy `json:"tool_policy"`  // beside that of the persona that it extends
+	AllowAgents []string          `json:"allow_agents"` // patterns of the personas that it may start; nil allows all
+
 	// Tools are those of a dispatch that names none. An empty list, unlike nil, inherits none.
 	Tools []string `json:"default_tool_subset"`
 }

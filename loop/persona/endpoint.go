@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/errand/errand/internal/config"
@@ -35,14 +36,18 @@ var providers = []provider{
 
 // providerNamed returns the zero provider for a name that is not well known.
 func providerNamed(name string) provider {
-	name = squash(name)
+	return providersByName()[squash(name)]
+}
+
+var providersByName = sync.OnceValue(func() map[string]provider {
+	byName := map[string]provider{}
 	for _, p := range providers {
-		if known := squash(p.name); name == known || name == known+"local" && p.keyEnv == "" {
-			return p
+		if byName[squash(p.name)] = p; p.keyEnv == "" {
+			byName[squash(p.name)+"local"] = p
 		}
 	}
-	return provider{}
-}
+	return byName
+})
 
 func (d *Definition) usesDefault() bool { return strings.EqualFold(d.Provider, "default") }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/errand/errand/internal/config"
 )
 
 // merged returns s with all that it extends, or runs on, merged in. heirs are the personas that led to it.
@@ -69,6 +71,10 @@ func (s *spec) inheritJob(parent *spec) {
 	s.Description = cmp.Or(s.Description, parent.Description)
 	s.MaxTurns = cmp.Or(s.MaxTurns, parent.MaxTurns)
 	s.RequireToolCall = cmp.Or(s.RequireToolCall, parent.RequireToolCall)
+	s.policies = parent.allPolicies()
+	if s.AllowAgents == nil {
+		s.AllowAgents = parent.AllowAgents
+	}
 	if s.Tools == nil {
 		s.Tools, s.unmapped, s.mapped = parent.Tools, parent.unmapped, parent.mapped
 	}
@@ -95,4 +101,11 @@ func (s *spec) inheritBinding(parent *spec) {
 	s.inheritSettings(parent, sameProvider && s.BaseURL == parent.BaseURL)
 	s.ContextTokens = cmp.Or(s.ContextTokens, parent.ContextTokens)
 	s.MaxOutputTokens = cmp.Or(s.MaxOutputTokens, parent.MaxOutputTokens)
+}
+
+func (s *spec) allPolicies() []config.ToolPolicy {
+	if own := s.ToolPolicy; own.Profile == "" && own.Allow == nil && own.Deny == nil {
+		return s.policies
+	}
+	return append(slices.Clip(s.policies), s.ToolPolicy)
 }

@@ -39,6 +39,12 @@ func (s *spec) parseJSON(text string) error {
 	if err := checkPriceNames(all["prices"]); err != nil {
 		return err
 	}
+	policy, _ := all["tool_policy"].(map[string]any)
+	for name := range policy { // a misspelt deny would allow
+		if !slices.Contains([]string{"profile", "allow", "deny"}, name) {
+			return fmt.Errorf("has %q in tool_policy, which takes profile, allow and deny", name)
+		}
+	}
 	if err := s.decode(text); err != nil {
 		return fmt.Errorf("is malformed JSON: %w", err)
 	}
@@ -54,7 +60,7 @@ func (d *Definition) decode(text string) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		want := map[reflect.Kind]string{
 			reflect.String: "a string", reflect.Int: "a whole number", reflect.Float64: "a number",
-			reflect.Bool: "true or false", reflect.Map: "an object",
+			reflect.Bool: "true or false", reflect.Map: "an object", reflect.Struct: "an object", reflect.Slice: "a list",
 		}
 		return fmt.Errorf("%s must be %s", strings.TrimPrefix(wrong.Field, "Definition."), want[wrong.Type.Kind()])
 	}

@@ -145,9 +145,9 @@ func (f *folder) spec(key string) (*spec, error) {
 // references returns the well-formed personas that can name a file or a variable, which Markdown cannot.
 func (f *folder) references() []*spec {
 	var specs []*spec
-	for key := range f.values {
-		if s, err := f.value(key); err == nil {
-			specs = append(specs, s)
+	for key, d := range f.values {
+		if d.PersonaFile != "" || d.APIKeyEnv != nil || d.Headers != nil {
+			specs = append(specs, &spec{Definition: d, key: key, folder: f})
 		}
 	}
 	files, _ := f.files(nil, &f.top)

@@ -70,8 +70,10 @@ type Persona struct {
 	MaxInFlight, RequestsPerMinute               int
 	timeout                                      time.Duration
 
-	Unmapped []string // the tools that its Claude Code file lists and its default tools leave out
-	Ignored  []string // the fields of its file that are neither errand's nor OmegaClaw's
+	ToolPolicies []config.ToolPolicy // all of which must allow a tool
+	AllowAgents  []string
+	Unmapped     []string // the tools that its Claude Code file lists and its default tools leave out
+	Ignored      []string // the fields of its file that are neither errand's nor OmegaClaw's
 
 	tools   []string
 	file    string
@@ -79,10 +81,17 @@ type Persona struct {
 }
 
 // Load returns the persona named key. Every error is one line with the cause and the cure.
-func (l *Library) Load(key string) (*Persona, error) {
+func (l *Library) Load(key string) (*Persona, error) { return l.LoadFor(key, nil) }
+
+// LoadFor is Load for a model that asks, on whose own model a persona that names none then runs. requester may be nil.
+func (l *Library) LoadFor(key string, requester *Persona) (*Persona, error) {
 	s, err := l.resolve(key)
 	if err != nil {
 		return nil, err
+	}
+	inherits := requester != nil && s.foundIn == "" && s.Model == "" && s.BaseURL == "" && (s.Provider == "" || s.usesDefault() && l.Default.Model == "")
+	if inherits {
+		s.Provider = "default" // so that no field is missing
 	}
 	if missing := s.missing(); len(missing) > 0 {
 		return nil, fmt.Errorf("persona config '%s' missing required field(s): ['%s']; add them, or inherit them with \"extends\"",
@@ -100,8 +109,9 @@ func (l *Library) Load(key string) (*Persona, error) {
 		Unmapped:        slices.Clone(s.unmapped),
 		Temperature:     s.Temperature, Thinking: s.Thinking, Protocol: s.Protocol, Grammar: s.Grammar, Coach: s.Coach, Fallback: s.Fallback,
 		RequireToolCall: s.RequireToolCall, MaxInFlight: s.MaxInFlight, RequestsPerMinute: s.RequestsPerMinute,
-		timeout: time.Duration(min(s.TimeoutSeconds, math.MaxInt32)) * time.Second,
-		file:    s.file,
+		timeout:      time.Duration(min(s.TimeoutSeconds, math.MaxInt32)) * time.Second,
+		file:         s.file,
+		ToolPolicies: s.allPolicies(), AllowAgents: s.AllowAgents,
 		tools:   s.Tools,
 		foundIn: s.foundIn,
 	}
@@ -111,10 +121,24 @@ func (l *Library) Load(key string) (*Persona, error) {
 	if p.Prompt, err = s.prompt(); err != nil {
 		return nil, err
 	}
+	if inherits {
+		p.runOn(requester)
+		return p, nil
+	}
 	if err := cmp.Or(l.bind(p, s), l.bindExtras(p, s)); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// runOn gives p the model of another persona, and all that goes with that.
+func (p *Persona) runOn(other *Persona) {
+	p.BaseURL, p.Model, p.APIKey, p.Provider, p.Prices = other.BaseURL, other.Model, other.APIKey, other.Provider, other.Prices
+	p.Header, p.ExtraBody, p.MaxInFlight, p.RequestsPerMinute = other.Header, other.ExtraBody, other.MaxInFlight, other.RequestsPerMinute
+	p.Thinking, p.Protocol = cmp.Or(p.Thinking, other.Thinking), cmp.Or(p.Protocol, other.Protocol)
+	if p.ContextTokens = other.ContextTokens; !p.Role.Gated() {
+		p.Role = other.Role
+	}
 }
 
 // TimeoutOr returns the persona's timeout, or usual if it states none. One that was found in the

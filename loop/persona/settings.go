@@ -39,6 +39,9 @@ func (d *Definition) checkSettings() error {
 	if t := d.Temperature; t != nil && !(0 <= *t && *t <= 2) {
 		return fmt.Errorf("has the temperature %v, which must be between 0 and 2", *t)
 	}
+	if err := cmp.Or(d.ToolPolicy.Validate(), config.Runs{AllowAgents: d.AllowAgents}.Validate()); err != nil {
+		return fmt.Errorf("has a faulty policy: %w", err)
+	}
 	for name, value := range d.Headers {
 		if _, variable := headerVariable(value); !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return fmt.Errorf("has a header, %q, that HTTP does not allow", name)
@@ -51,6 +54,16 @@ func (d *Definition) checkSettings() error {
 			return fmt.Errorf("sets %q in extra_body, which errand must set itself", name)
 		}
 	}
+	return nil
+}
+
+// Think sets the persona's thinking level.
+func (p *Persona) Think(level string) error {
+	d := Definition{Thinking: level}
+	if err := d.checkSettings(); err != nil {
+		return fmt.Errorf("the task %w", err)
+	}
+	p.Thinking = d.Thinking
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/errand/errand/internal/config"
 )
 
 // A spec is a persona as written, or several merged by extends.
@@ -17,6 +19,8 @@ type spec struct {
 	folder  *folder  // what PersonaFile is relative to
 	foundIn string   // the untrusted folder that had a say in it, if any
 	ignored []string // the fields of its own file that mean nothing here
+
+	policies []config.ToolPolicy // that it inherits
 
 	runsOn   string   // the model of a Claude Code file, which may be a persona's key
 	mapped   bool     // Tools come from a Claude Code file

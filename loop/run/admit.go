@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/loop"
+	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/tool"
 )
 
@@ -18,6 +19,8 @@ type Policy interface {
 	Escalate(context.Context, Escalation) (allowed bool, rule string, _ error)
 	// IsSkill reports whether a name is a loaded skill's.
 	IsSkill(name string) bool
+	// Orchestration returns the skills of a subagent that may have children.
+	Orchestration() ([]*tool.Tool, map[string]loop.Native)
 }
 
 // An Escalation is what a policy decides on.
@@ -32,34 +35,44 @@ type Escalation struct {
 	UngatedCalls int    `json:"ungated-calls"`
 }
 
-// admit returns the plan of a task that the hooks, the policy and the user allow.
-func (r *Runner) admit(ctx context.Context, id string, task Task) (plan, error) {
-	scope := tool.ScopeOf(ctx)
-	if scope.Subagent {
-		return plan{}, Fail(Denied, fmt.Errorf("delegate: %w", tool.ErrBarred))
+// admit lets in a run that the limits, the hooks, the policy and the user allow.
+func (run *Run) admit(ctx context.Context) error {
+	r := run.runner
+	if run.family == nil {
+		return Fail(Denied, fmt.Errorf("delegate: %w", tool.ErrBarred))
 	}
-	checking, cancel := bound(ctx, id, Task{Workspace: task.Workspace}, r.Timeout)
+	if most := r.Limits.MaxChildrenPerAgent; run.task.spawned && r.CallerOf(ctx).IsModel && len(run.family.Active()) >= most {
+		return Fail(Denied, fmt.Errorf("%d subagents are active, which is runs.max_children_per_agent; (yield) waits for one", most))
+	}
+	checking, cancel := bound(ctx, run.info.ID, Task{Workspace: run.task.Workspace}, r.Timeout)
 	defer cancel()
-	p, err := r.prepare(checking, id, task)
+	err := run.prepare(checking)
 	if err == nil {
-		p, err = r.review(checking, p)
-	}
-	if err == nil && p.job.Persona.Role.Gated() {
-		err = r.escalate(checking, p)
+		err = run.review(checking)
 	}
 	if err != nil {
-		return p, classify(checking, err, Config)
+		return classify(checking, err, Config)
 	}
-	return p, classify(ctx, r.approve(ctx, scope, p), Denied)
+	return run.open(ctx, func() error {
+		if p := run.job.Persona; p.Role.Gated() {
+			if err := r.escalate(checking, run.info.ID, run.task, p); err != nil {
+				return classify(checking, err, Denied)
+			}
+		}
+		if err := run.approve(ctx); err != nil {
+			return classify(ctx, err, Denied)
+		}
+		return nil
+	})
 }
 
-func (r *Runner) escalate(ctx context.Context, p plan) error {
+func (r *Runner) escalate(ctx context.Context, id string, task Task, p *persona.Persona) error {
 	caller := r.CallerOf(ctx)
-	decision := event.Escalation{Run: p.job.Run, Persona: p.task.Persona}
+	decision := event.Escalation{Run: id, Persona: p.Key}
 	balance, err := caller.Thread.Balance(ctx)
 	if err == nil {
 		decision.Allowed, decision.Rule, err = r.Policy.Escalate(ctx, Escalation{
-			Goal: p.task.Goal, Persona: p.task.Persona, Role: string(p.job.Persona.Role), ByModel: caller.IsModel, Hard: p.task.Hard,
+			Goal: task.Goal, Persona: p.Key, Role: string(p.Role), ByModel: caller.IsModel, Hard: task.Hard,
 			Spent: balance.Spent, Ceiling: caller.Thread.Ceiling(), UngatedCalls: balance.UngatedCalls,
 		})
 	}
@@ -81,20 +94,22 @@ func (r *Runner) escalate(ctx context.Context, p plan) error {
 }
 
 // approve asks once for all that a subagent may write.
-func (r *Runner) approve(ctx context.Context, scope tool.Scope, p plan) error {
-	writers := namesOf(slices.DeleteFunc(slices.Clone(p.job.Tools), func(t *tool.Tool) bool { return t.Effect == tool.Read }))
+func (run *Run) approve(ctx context.Context) error {
+	scope := tool.ScopeOf(ctx)
+	if !scope.ReadOnly && scope.Approve == nil {
+		return nil
+	}
+	writers := namesOf(slices.DeleteFunc(slices.Clone(run.job.Tools), func(t *tool.Tool) bool { return t.Effect == tool.Read }))
 	switch {
 	case len(writers) == 0:
 		return nil
 	case scope.ReadOnly:
 		return fmt.Errorf("a tool whose effect is read cannot start a subagent with %s", strings.Join(writers, ", "))
-	case scope.Approve == nil:
-		return nil
 	}
-	goal, _ := tool.EncodeJSON(p.task.Goal, false) // it is a string
-	text := fmt.Sprintf("start %s, with %s, on the goal %s", p.task.Persona, strings.Join(writers, ", "), goal)
-	if p.job.Input != "" {
-		text += " and the input " + p.job.Input
+	goal, _ := tool.EncodeJSON(run.task.Goal, false) // it is a string
+	text := fmt.Sprintf("start %s, with %s, on the goal %s", run.task.Persona, strings.Join(writers, ", "), goal)
+	if run.job.Input != "" {
+		text += " and the input " + run.job.Input
 	}
-	return scope.Approve(ctx, tool.Approval{Tools: writers, Text: r.Loop.Events.Secrets.Redact(text)})
+	return scope.Approve(ctx, tool.Approval{Tools: writers, Text: run.runner.Loop.Events.Secrets.Redact(text)})
 }

@@ -20,24 +20,27 @@ type Hooks interface {
 	AfterRun(ctx context.Context, task Task, end event.RunEnded) (digest string, _ error)
 }
 
-// review lets the hooks deny or change a plan. A changed one is checked like any other.
-func (r *Runner) review(ctx context.Context, p plan) (plan, error) {
-	task, err := r.Hooks.BeforeRun(ctx, p.task)
+// review lets the hooks deny or change the task. A changed one is checked like any other.
+func (run *Run) review(ctx context.Context) error {
+	was := run.task
+	task, err := run.runner.Hooks.BeforeRun(ctx, was)
 	if err != nil {
-		return p, classify(ctx, err, Denied)
+		return classify(ctx, err, Denied)
 	}
-	if was := p.task; task.Goal == was.Goal && task.Persona == was.Persona && task.Turns == was.Turns && reflect.DeepEqual(task.Tools, was.Tools) {
-		return p, nil
+	if task.Goal == was.Goal && task.Persona == was.Persona && task.Turns == was.Turns && reflect.DeepEqual(task.Tools, was.Tools) {
+		return nil
 	}
-	if p, err = r.prepare(ctx, p.job.Run, task); err != nil {
+	run.task = task
+	if err = run.prepare(ctx); err != nil {
 		err = fmt.Errorf("%w, after a pre_delegate hook changed the task", err)
 	}
-	return p, err
+	return err
 }
 
 // conclude lets the hooks see the end of a run, even a cancelled one, and change its digest.
 // Whether a digest is an answer stays as the runtime settled it.
-func (r *Runner) conclude(ctx context.Context, task Task, result Result, elapsed time.Duration) Result {
+func (r *Runner) conclude(ctx context.Context, task Task, result Result, id string, elapsed time.Duration) Result {
+	result.Run = id
 	digest, err := r.Hooks.AfterRun(context.WithoutCancel(ctx), task, result.event(elapsed))
 	if digest == result.Digest {
 		return result
@@ -53,9 +56,7 @@ func (r *Runner) conclude(ctx context.Context, task Task, result Result, elapsed
 		}
 	}
 	if err != nil { // the hook may have been meant to hide something, so nothing is shown
-		failed := r.settle(loop.Outcome{Err: Fail(Denied, err), Turns: result.Turns, Usage: result.Usage})
-		failed.Run, failed.Persona, failed.Model = result.Run, result.Persona, result.Model
-		return failed
+		return r.settle(loop.Outcome{Err: Fail(Denied, err), Turns: result.Turns, Usage: result.Usage})
 	}
 	result.Digest, result.Value, result.datum = line, answer.Value, answer.Datum
 	return result

@@ -66,7 +66,8 @@ const (
 	InvalidResult Kind = "invalid-result" // it gave none that the contract accepts
 	Timeout       Kind = "timeout"
 	Cancelled     Kind = "cancelled"
-	Internal      Kind = "internal" // the store failed, or code panicked
+	Interrupted   Kind = "interrupted" // its process ended
+	Internal      Kind = "internal"    // the store failed, or code panicked
 )
 
 func (k Kind) Error() string { return string(k) }
@@ -118,6 +119,8 @@ func statusOf(err error) event.Status {
 		return event.StatusIncomplete
 	case Timeout:
 		return event.StatusTimeout
+	case Interrupted:
+		return event.StatusInterrupted
 	case Cancelled:
 		return event.StatusCancelled
 	}

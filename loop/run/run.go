@@ -1,158 +1,360 @@
-// Package run gives a dispatch its life: it checks the task, gets leave for it, runs
-// the loop under a deadline and a budget, and settles the result once.
 package run
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/errand/errand/event"
+	"github.com/errand/errand/internal/store"
+	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
-	"github.com/errand/errand/loop/budget"
-	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/tool"
 )
 
-// A Runner carries out tasks. Every field must be set. It is safe for concurrent use.
-type Runner struct {
-	Loop           *loop.Loop
-	Client         *model.Client
-	Ledger         *budget.Ledger
-	Personas       *persona.Library
-	Workspace      string
-	MaxTurns       int
-	MaxDigestChars int
-	Timeout        time.Duration
-	Hooks          Hooks
-	Policy         Policy
+const (
+	goalLength  = 200
+	labelLength = 100
+	errorLength = 600
+)
+
+// ErrStopped is the cause with which a run is stopped.
+var ErrStopped = fmt.Errorf("stopped: %w", context.Canceled)
+
+// Info is what a run shows of itself.
+type Info = store.Run
+
+// A Run is a subagent from its spawn to its end. It is safe for concurrent use.
+type Run struct {
+	runner *Runner
+	value  interp.Value // the one that stands for it, so that eq? knows it
+	done   chan struct{}
+	cancel context.CancelCauseFunc
+	id     string // set when it is queued
+	task   Task   // with its defaults filled in
+
+	// These are its own goroutine's.
+	job      loop.Job
+	journal  *journal
+	ticket   *ticket
+	working  bool // it holds a slot
+	children *Family
+	follows  string // the fingerprint of another process's run, whose result it will take
+
+	// These need the runner's lock.
+	info    Info
+	result  Result
+	family  *Family
+	number  int
+	waiters int
+	unheard bool // it was spawned, and its requester has not been told of its end
 }
 
-// A Caller is who starts runs. It travels in the context, beside the [tool.Scope].
-type Caller struct {
-	Thread  *budget.Thread
-	IsModel bool
-	OnEvent func(event.Event) // may be nil
-}
-
-// WithCaller returns a context whose runs on r are c's.
-func (r *Runner) WithCaller(ctx context.Context, c Caller) context.Context {
-	return context.WithValue(ctx, r, c)
-}
-
-// CallerOf returns the caller of ctx, whose Thread is nil if it has none on r.
-func (r *Runner) CallerOf(ctx context.Context) Caller {
-	c, _ := ctx.Value(r).(Caller)
-	return c
-}
-
-// Do carries out task. Whatever goes wrong is in the result.
+// Do carries out a task, and waits for it. Whatever goes wrong is in the result.
 func (r *Runner) Do(ctx context.Context, task Task) Result {
-	id, caller := uuid.NewString(), r.CallerOf(ctx)
-	if task.Thread != "" && !caller.IsModel || caller.Thread == nil {
-		caller.Thread = r.Ledger.Thread(task.Thread)
-		ctx = r.WithCaller(ctx, caller)
+	task.Detached = false
+	run, ctx := r.start(ctx, ctx, task, false)
+	if !run.Ended() {
+		r.CallerOf(ctx).run.idle(ctx, func() { run.execute(ctx) })
 	}
-	defer r.follow(id, caller)()
-	task.Workspace = cmp.Or(task.Workspace, tool.ScopeOf(ctx).Workspace, r.Workspace)
-	p, err := r.admit(ctx, id, task)
-	if err != nil {
-		return r.Refuse(err)
-	}
-
-	start := time.Now() // the wait for an approval does not count
-	ctx, cancel := bound(ctx, id, p.task, p.job.Persona.TimeoutOr(r.Timeout))
-	defer cancel()
-	started := event.RunStarted{
-		Run: id, Thread: caller.Thread.ID(), Goal: p.job.Goal, Persona: p.task.Persona, Model: p.job.Persona.Model,
-		Tools: p.task.Tools, MaxTurns: p.job.MaxTurns,
-	}
-	if task.Tools == nil {
-		started.Unmapped = p.job.Persona.Unmapped
-	}
-	r.Loop.Events.Publish(started)
-	result := r.settle(r.workOrFallBack(ctx, &p))
-	result.Run, result.Persona, result.Model = id, p.job.Persona.Key, p.job.Persona.Model
-	result = r.conclude(ctx, p.task, result, time.Since(start))
-	r.Loop.Events.Publish(result.event(time.Since(start)))
-	return result
+	return run.result
 }
 
-// Converse has the parent work on one message, as a run that no hook or deadline binds.
-// The result's Value is its answer, as text.
-func (r *Runner) Converse(ctx context.Context, chat *loop.Chat, job loop.Job) Result {
-	id, caller, scope, start := uuid.NewString(), r.CallerOf(ctx), tool.ScopeOf(ctx), time.Now()
-	defer r.follow(id, caller)()
-	scope.Run = id
-	ctx = tool.WithScope(ctx, scope)
-	r.LearnSecrets()
-	r.Loop.Events.Publish(event.RunStarted{
-		Run: id, Thread: caller.Thread.ID(), Parent: true, Goal: job.Goal, Persona: job.Persona.Key, Model: job.Persona.Model,
-		Tools: namesOf(job.Tools), MaxTurns: job.MaxTurns,
-	})
-	outcome := work(ctx, func() loop.Outcome { return chat.Say(ctx, id, r.Metered(caller.Thread, job.Persona), job.Goal) })
-	outcome.Answer.Value = outcome.Answer.Text
-	result := r.settle(outcome)
-	result.Run, result.Persona, result.Model = id, job.Persona.Key, job.Persona.Model
-	r.Loop.Events.Publish(result.event(time.Since(start)))
-	return result
-}
-
-func (r *Runner) follow(id string, caller Caller) (stop func()) {
-	if caller.OnEvent == nil {
-		return func() {}
+// Spawn returns a run once it is checked, approved and queued. One that is refused has ended.
+func (r *Runner) Spawn(ctx context.Context, task Task) *Run {
+	run, own := r.start(ctx, context.WithoutCancel(ctx), task, true)
+	if run.Ended() {
+		return run
 	}
-	return r.Loop.Events.Follow(id, caller.OnEvent)
-}
-
-// bound returns the context of a subagent's work: its grant and its deadline.
-func bound(ctx context.Context, id string, task Task, timeout time.Duration) (context.Context, context.CancelFunc) {
-	scope := tool.Scope{Run: id, Workspace: task.Workspace, Grant: tool.GrantOnly(task.Tools...), Subagent: true}
-	return context.WithTimeoutCause(tool.WithScope(ctx, scope), timeout, timeoutError(timeout))
-}
-
-// Metered returns the model of a persona, whose every call is checked against thread's ceiling and recorded.
-func (r *Runner) Metered(thread *budget.Thread, p *persona.Persona) model.Completer {
-	return model.CompleterFunc(func(ctx context.Context, req model.Request) (reply model.Reply, err error) {
-		call := budget.Call{Run: req.Run, Workspace: tool.ScopeOf(ctx).Workspace, Persona: p, Input: req.EstimateInput(), MaxOutput: req.MaxTokens}
-		err = thread.Spend(ctx, call, func(maxOutput int) (_ event.Usage, err error) {
-			req.MaxTokens = maxOutput
-			if reply, err = r.Client.Complete(ctx, req); err != nil {
-				err = classify(ctx, err, Refused)
+	unlinks := []func() bool{context.AfterFunc(r.Life, func() { run.cancel(context.Cause(r.Life)) })}
+	if call := r.CallerOf(ctx).Call; call != nil && !task.Detached {
+		unlinks = append(unlinks, context.AfterFunc(call, func() {
+			if cause := context.Cause(call); !errors.Is(cause, ErrReturned) {
+				run.cancel(cause)
 			}
-			return reply.Usage, err
-		})
-		return reply, err
+		}))
+	}
+	r.background.Add(1)
+	run.ticket.then(func() {
+		defer r.background.Done()
+		run.execute(own)
+		for _, unlink := range unlinks {
+			unlink()
+		}
 	})
+	return run
 }
 
-// LearnSecrets has every persona's key redacted, since a file that one subagent reads may hold another's.
-func (r *Runner) LearnSecrets() {
-	for _, key := range r.Personas.Secrets() {
-		r.Loop.Events.Secrets.Add(key)
+// Refused returns a spawned run that could not start because of err.
+func (r *Runner) Refused(ctx context.Context, err error) *Run {
+	run, _ := r.newRun(ctx, ctx, Task{}, true)
+	run.refuse(err)
+	return run
+}
+
+func (r *Runner) newRun(ctx, life context.Context, task Task, spawned bool) (*Run, context.Context) {
+	caller := r.CallerOf(ctx)
+	if task.Thread != "" && !caller.IsModel {
+		caller.Thread = r.Ledger.Thread(task.Thread)
+		life = r.WithCaller(life, caller)
+	}
+	task.Workspace = cmp.Or(task.Workspace, tool.ScopeOf(ctx).Workspace, r.Workspace)
+	task.spawned = spawned
+	run := &Run{runner: r, done: make(chan struct{}), task: task, unheard: spawned}
+	run.value = interp.Opaque(run)
+	life, run.cancel = context.WithCancelCause(life)
+	run.family, _ = r.FamilyOf(ctx)
+	run.info = Info{
+		ID: uuid.NewString(), Status: string(event.StatusQueued), Created: time.Now(), Thread: caller.Thread.ID(), Depth: 1,
+		Goal: r.line(task.Goal, goalLength), Label: r.line(task.Label, labelLength), Cleanup: task.Cleanup,
+	}
+	if run.family != nil {
+		run.info.Requester, run.info.Depth = run.family.name, run.family.depth+1
+	}
+	run.identify(cmp.Or(task.Persona, persona.DefaultKey))
+	return run, life
+}
+
+func (run *Run) identify(persona string) {
+	run.info.Persona = run.runner.line(persona, labelLength)
+	run.info.Key = "agent:" + run.info.Persona + ":subagent:" + run.info.ID
+}
+
+// start returns a run that has ended or is queued, and its context, which has the values and the end of life.
+func (r *Runner) start(ctx, life context.Context, task Task, spawned bool) (*Run, context.Context) {
+	run, life := r.newRun(ctx, life, task, spawned)
+	ctx = r.WithCaller(ctx, r.CallerOf(life))
+	if err := run.admit(ctx); err != nil {
+		run.refuse(err)
+	} else if !run.Ended() {
+		run.enqueue(life)
+	}
+	return run, life
+}
+
+func (run *Run) refuse(err error) {
+	run.family.add(run)
+	run.finish(run.runner.Refuse(err))
+}
+
+func (run *Run) enqueue(ctx context.Context) {
+	r := run.runner
+	run.id = run.info.ID
+	if run.family.add(run); run.follows == "" {
+		run.ticket = r.slots.join(ctx, r.Limits.MaxConcurrent, false)
 	}
 }
 
-// work gives a failure its kind, and keeps a panic from the caller, to whom a dispatch never raises.
-func work(ctx context.Context, do func() loop.Outcome) (outcome loop.Outcome) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			outcome.Err = fmt.Errorf("the run panicked: %v", cause)
+// execute is the life of a queued run. ctx is the one that start returned.
+func (run *Run) execute(ctx context.Context) {
+	r, id := run.runner, run.id
+	if run.follows != "" {
+		run.finish(run.follow(ctx))
+		return
+	}
+	if run.working = r.slots.wait(run.ticket); ctx.Err() != nil {
+		run.rest()
+		run.finish(r.settle(loop.Outcome{Err: classify(ctx, context.Cause(ctx), Cancelled)}))
+		return
+	}
+	caller, start := r.CallerOf(ctx), time.Now()
+	defer r.follow(id, caller)()
+	ctx, cancel := bound(ctx, id, run.task, run.job.Persona.TimeoutOr(r.Timeout)) // time in the queue does not count
+	defer cancel()
+	run.show(ctx, func(info *Info) { info.Status, info.Started = string(event.StatusRunning), cmp.Or(info.Started, start) })
+	r.Loop.Events.Publish(event.RunStarted{
+		Run: id, Thread: run.info.Thread, Goal: run.job.Goal, Persona: run.task.Persona, Model: run.job.Persona.Model,
+		Tools: run.task.Tools, Unmapped: run.task.unmapped, MaxTurns: run.job.MaxTurns, Background: run.task.spawned || run.info.Depth > 1,
+	})
+	outcome := run.workOrFallBack(run.equip(ctx))
+	run.rest()
+	run.children.End(errors.New("its requester has ended"))
+	result := r.conclude(ctx, run.task, r.settle(outcome), id, time.Since(start))
+	result.Run = id
+	r.Loop.Events.Publish(result.event(time.Since(start)))
+	run.finish(result)
+}
+
+// equip gives the job what depends on the run, and returns the context of its work.
+func (run *Run) equip(ctx context.Context) context.Context {
+	r, job := run.runner, &run.job
+	job.Intercept, job.Notes = run.intercept, r.contextFiles(ctx, job.Tools)
+	if contract := job.Returns; contract != nil && contract.Schema == nil { // a predicate may start runs of its own
+		idling := *contract
+		idling.Check = func(ctx context.Context, a loop.Answer) (err error) {
+			run.idle(ctx, func() { err = contract.Check(ctx, a) })
+			return err
 		}
-		outcome.Err = classify(ctx, outcome.Err, Internal)
-	}()
-	return do()
+		job.Returns = &idling
+	}
+	if run.children == nil {
+		return ctx
+	}
+	caller := r.CallerOf(ctx)
+	caller.Family, caller.Persona, caller.IsModel, caller.Call, caller.run = run.children, job.Persona, true, nil, run
+	job.Inbox = run.journal.inbox(run.children)
+	return r.WithCaller(ctx, caller)
 }
 
-// A timeoutError is a dispatch's own deadline.
-type timeoutError time.Duration
-
-func (e timeoutError) Error() string {
-	return fmt.Sprintf("timed out after %s; give it a smaller goal, or raise subagent.timeout_seconds in the config file, or timeout_seconds in the persona", time.Duration(e))
+// rest gives up the run's slot.
+func (run *Run) rest() {
+	if run.working {
+		run.working = false
+		run.runner.slots.leave()
+	}
 }
 
-func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
+// idle waits without a slot, so that the runs that it waits for can have one. A nil run has none to give.
+func (run *Run) idle(ctx context.Context, wait func()) {
+	if run == nil || !run.working {
+		wait()
+		return
+	}
+	r := run.runner
+	run.rest()
+	wait()
+	run.working = r.slots.wait(r.slots.join(ctx, r.Limits.MaxConcurrent, true))
+}
+
+// show changes what is known of the run, here and in its record.
+func (run *Run) show(ctx context.Context, change func(*Info)) {
+	run.runner.mu.Lock()
+	change(&run.info)
+	info := run.info
+	run.runner.mu.Unlock()
+	run.journal.update(ctx, info)
+}
+
+// finish settles the run. Nobody hears of that before its record has it.
+func (run *Run) finish(result Result) {
+	r, info := run.runner, run.Info()
+	if info.Ended.IsZero() { // else the result is an earlier run's
+		if p := run.job.Persona; p != nil {
+			info.Cost = p.Prices.Cost(result.Usage)
+		}
+		info.Ended = time.Now()
+		if err := run.journal.end(r.describe(info, result), result, run.task); err != nil && result.Err == nil {
+			result = r.settle(loop.Outcome{Err: Fail(Internal, err), Turns: result.Turns, Usage: result.Usage})
+		}
+		info = r.describe(info, result)
+	}
+	if info.Model != "" {
+		result.Run, result.Persona, result.Model = info.ID, info.Persona, info.Model
+	}
+	run.cancel(nil)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	run.info, run.result, run.job, run.journal, run.ticket, run.task.With = info, result, loop.Job{}, nil, nil, nil
+	close(run.done)
+	run.family.settle(run)
+}
+
+func (r *Runner) describe(info Info, result Result) Info {
+	info.Status, info.Digest, info.Turns = string(result.Status), result.Digest, result.Turns
+	info.Input, info.Output = result.Usage.Input, result.Usage.Output
+	if kind, failed := errors.AsType[Kind](result.Err); failed {
+		info.Kind, info.Error = string(kind), r.line(result.Err.Error(), errorLength)
+	}
+	return info
+}
+
+// Info returns what is known of the run now.
+func (run *Run) Info() Info {
+	run.runner.mu.Lock()
+	defer run.runner.mu.Unlock()
+	return run.info
+}
+
+// Value returns the run as Scheme holds it.
+func (run *Run) Value() interp.Value { return run.value }
+
+// Ended reports whether the run has its result.
+func (run *Run) Ended() bool {
+	select {
+	case <-run.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Done is closed when the run has ended.
+func (run *Run) Done() <-chan struct{} { return run.done }
+
+// Await returns the run's result. If ctx ends first, the run is stopped, or if detached left to go on.
+func (run *Run) Await(ctx context.Context) Result { return AwaitAll(ctx, []*Run{run})[0] }
+
+// AwaitAll is Await for several runs of one runner, none of which is announced.
+func AwaitAll(ctx context.Context, runs []*Run) []Result {
+	results := make([]Result, len(runs))
+	if len(runs) == 0 {
+		return results
+	}
+	r := runs[0].runner
+	r.mu.Lock()
+	for _, run := range runs {
+		run.waiters++
+	}
+	r.mu.Unlock()
+	r.CallerOf(ctx).run.idle(ctx, func() {
+		stopAll := sync.OnceFunc(func() { stop(runs, context.Cause(ctx), false) })
+		for _, run := range runs {
+			select {
+			case <-run.done:
+			case <-ctx.Done():
+				stopAll()
+			}
+		}
+	})
+	for i, run := range runs {
+		r.mu.Lock()
+		ended := run.Ended()
+		if run.waiters--; ended {
+			results[i] = run.result
+			run.family.hear(run)
+		}
+		r.mu.Unlock()
+		if !ended {
+			results[i] = r.Refuse(Fail(Cancelled, context.Cause(ctx)))
+		}
+	}
+	return results
+}
+
+// Stop cancels the run and its descendants, and returns when they have ended.
+func (run *Run) Stop() { StopAll([]*Run{run}) }
+
+// StopAll stops several runs of one runner. Whoever stopped them needs no announcement.
+func StopAll(runs []*Run) {
+	for _, run := range runs {
+		run.runner.mu.Lock()
+		if !run.Ended() {
+			run.family.hear(run)
+		}
+		run.runner.mu.Unlock()
+	}
+	stop(runs, ErrStopped, true)
+}
+
+// stop cancels all before it waits for any, or a queued one would take a freed slot.
+func stop(runs []*Run, cause error, detachedToo bool) {
+	for i := len(runs) - 1; i >= 0; i-- {
+		if detachedToo || !runs[i].Detached() {
+			runs[i].cancel(cause)
+		}
+	}
+	for _, run := range runs {
+		if detachedToo || !run.Detached() {
+			<-run.done
+		}
+	}
+}
+
+// Detached reports whether the run outlasts its requester.
+func (run *Run) Detached() bool { return run.task.Detached }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
-	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
 )
@@ -33,56 +33,83 @@ type Task struct {
 	With    map[string]any // copied into the sandbox as variables, and never into a prompt
 	Returns *loop.Contract // an answer that breaks it goes back to the subagent
 	Hard    bool           // tells the escalation policy that the task is worth the budget's second half
+
+	Name  string // a handle, as [a-z][a-z0-9_-]{0,63}, but not last or all
+	Label string // shown in lists in place of the goal
+	// Model and Thinking replace the persona's.
+	Model, Thinking string
+	Context         string // a transcript for the subagent to start from
+	// Key makes the task one that is done once: an earlier success under it is returned, and an interrupted run resumed.
+	Key      string
+	Detached bool // a spawned run outlasts its requester
+	Cleanup  bool // it is archived as soon as it is announced
+
+	spawned  bool
+	unmapped []string
 }
 
-// A plan is a task with its defaults filled in, and the job that carries it out.
-type plan struct {
-	task Task
-	job  loop.Job
-}
-
-// prepare finds every fault that can be found before a request is sent.
-func (r *Runner) prepare(ctx context.Context, id string, task Task) (p plan, err error) {
-	job := loop.Job{Run: id, Goal: strings.TrimSpace(task.Goal), Returns: task.Returns}
+// prepare finds every fault that can be found before a request is sent, and fills in the task's defaults.
+func (run *Run) prepare(ctx context.Context) (err error) {
+	r, task := run.runner, run.task
+	job := loop.Job{Run: run.info.ID, Goal: strings.TrimSpace(task.Goal), Returns: task.Returns, Context: task.Context}
 	r.LearnSecrets()
 	if job.Goal == "" {
-		return p, errors.New("the goal is empty; say what the subagent should do")
+		return errors.New("the goal is empty; say what the subagent should do")
 	}
-	if job.Tools, err = r.resolve(ctx, task.Tools); err != nil {
-		return p, err
+	if err := checkName(task.Name); err != nil {
+		return err
 	}
-	if job.Persona, err = r.Persona(cmp.Or(task.Persona, persona.DefaultKey)); err != nil {
-		return p, err
+	var skills []*tool.Tool
+	if run.info.Depth < r.Limits.MaxSpawnDepth {
+		skills, job.Natives = r.Policy.Orchestration()
+	}
+	if job.Tools, err = r.resolve(ctx, task.Tools, job.Natives); err != nil {
+		return err
+	}
+	if job.Persona, err = r.personaFor(ctx, task); err != nil {
+		return err
 	}
 	if task.Tools == nil {
-		if job.Tools, err = r.defaultTools(ctx, job.Persona); err != nil {
-			return p, err
+		if job.Tools, err = r.defaultTools(ctx, job.Persona, job.Natives); err != nil {
+			return err
 		}
+		task.unmapped = job.Persona.Unmapped
+	}
+	if job.Tools, err = r.permitted(ctx, job.Persona, job.Tools, task.Tools == nil); err != nil {
+		return err
+	}
+	job.Skills = slices.DeleteFunc(skills, func(t *tool.Tool) bool { return !r.Permits(job.Persona, t) })
+	if run.children = nil; slices.ContainsFunc(job.Skills, func(t *tool.Tool) bool { return t.Name == "spawn" }) {
+		run.children = &Family{runner: r, name: run.info.ID, heir: run.family, depth: run.info.Depth}
+	} else {
+		job.Skills, job.Natives = nil, nil
 	}
 	job.MaxTurns = max(1, min(cmp.Or(task.Turns, job.Persona.MaxTurns, DefaultTurns), r.MaxTurns))
 	if job.With, err = variables(task.With, job.Tools); err != nil {
-		return p, err
+		return err
 	}
 	if task.Input != nil {
 		if job.Input, err = tool.EncodeJSON(task.Input, false); err != nil {
-			return p, fmt.Errorf("the input: %w", err)
+			return fmt.Errorf("the input: %w", err)
 		} else if len(job.Input) > maxInputBytes {
-			return p, Fail(Overflow, errors.New("the input is larger than 1 MiB; pass it with #:with, which keeps it out of the prompt"))
+			return Fail(Overflow, errors.New("the input is larger than 1 MiB; pass it with #:with, which keeps it out of the prompt"))
 		}
 	}
 	task.Goal, task.Persona, task.Turns, task.Tools = job.Goal, job.Persona.Key, job.MaxTurns, namesOf(job.Tools)
-	return plan{task, job}, nil
+	run.task, run.job = task, job
+	run.info.Name, run.info.Model, run.info.Provider = cmp.Or(task.Name, run.info.Name), r.line(job.Persona.Model, labelLength), providerOf(job.Persona)
+	if run.info.Persona != task.Persona {
+		run.identify(task.Persona)
+	}
+	return nil
 }
 
-// Persona loads one, and has its key redacted.
-func (r *Runner) Persona(key string) (*persona.Persona, error) {
-	p, err := r.Personas.Load(key)
-	if err == nil {
-		for _, secret := range append(p.Secrets, p.APIKey) {
-			r.Loop.Events.Secrets.Add(secret)
-		}
+func checkName(name string) error {
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	if name != "" && (len(name) > 64 || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789_-") != "" || name == "last" || name == "all") {
+		return errors.New("a run's name is up to 64 small letters, digits, _ and -, starts with a letter, and is not last or all")
 	}
-	return p, err
+	return nil
 }
 
 func variables(with map[string]any, tools []*tool.Tool) (map[string]interp.Value, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/tool"
 )
@@ -15,13 +16,14 @@ import (
 var excluded = []string{
 	"remember", "forget", "pin", "unpin", "query", "episodes", "metta", "eval", "send",
 	"delegate", "delegate-all", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm",
+	"run-status", "run-value", "run-info", "subagents", "history", "agents",
 }
 
 // Excluded reports whether a name is kept for one of those skills.
 func Excluded(name string) bool { return slices.Contains(excluded, name) }
 
-// resolve returns the named tools, each once.
-func (r *Runner) resolve(ctx context.Context, names []string) ([]*tool.Tool, error) {
+// resolve returns the named tools, each once. It passes over the names of skills that the run has anyway.
+func (r *Runner) resolve(ctx context.Context, names []string, skills map[string]loop.Native) ([]*tool.Tool, error) {
 	var tools []*tool.Tool
 	var barred, unknown []string
 	for i, name := range names {
@@ -29,7 +31,7 @@ func (r *Runner) resolve(ctx context.Context, names []string) ([]*tool.Tool, err
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("skill %s is not available: %w", quoted([]string{name}), err)
-		case slices.Index(names, name) < i:
+		case slices.Index(names, name) < i, skills[name] != nil:
 		case Excluded(name):
 			barred = append(barred, name)
 		case t == nil && r.Policy.IsSkill(name):
@@ -49,7 +51,7 @@ func (r *Runner) resolve(ctx context.Context, names []string) ([]*tool.Tool, err
 	return tools, nil
 }
 
-func (r *Runner) defaultTools(ctx context.Context, p *persona.Persona) ([]*tool.Tool, error) {
+func (r *Runner) defaultTools(ctx context.Context, p *persona.Persona, skills map[string]loop.Native) ([]*tool.Tool, error) {
 	names, err := p.DefaultTools(func(name string) bool {
 		t, _ := r.Loop.Funnel.Find(ctx, name) // resolve reports a failure
 		return t != nil && t.Effect == tool.Write
@@ -57,7 +59,7 @@ func (r *Runner) defaultTools(ctx context.Context, p *persona.Persona) ([]*tool.
 	if err != nil {
 		return nil, err
 	}
-	tools, err := r.resolve(ctx, names)
+	tools, err := r.resolve(ctx, names, skills)
 	if err != nil {
 		return nil, fmt.Errorf("%w, in the call or in default_tool_subset of persona '%s'", err, p.Key)
 	}

@@ -52,15 +52,18 @@ func (p Palette) Paint(c Colour, text string) string {
 }
 
 // Visible writes whatever a terminal would obey as Scheme's escapes. Newlines and tabs stay.
-func Visible(text string) string {
+func Visible(text string) string { return Escaped(text, `\x%x;`) }
+
+// Escaped is [Visible] with the format of an escape.
+func Escaped(text, format string) string {
 	var b strings.Builder
 	for len(text) > 0 {
 		c, size := utf8.DecodeRuneInString(text)
 		switch {
 		case c == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%x;`, text[0])
+			fmt.Fprintf(&b, format, text[0])
 		case c != '\n' && c != '\t' && unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			fmt.Fprintf(&b, `\x%x;`, c)
+			fmt.Fprintf(&b, format, c)
 		default:
 			b.WriteRune(c)
 		}
