@@ -125,6 +125,7 @@ func eino(url, _ string) (agent, error) {
 func host(url, stateDir string) (agent, error) {
 	h, err := errand.New(errand.Options{
 		StateDir: stateDir, MaxTurns: maxTurns,
+		Runs: errand.RunsConfig{MaxConcurrent: 2 * inFlight}, MaxThreadTokens: 1 << 30,
 		Personas: map[string]errand.Persona{"mock": {Prompt: prompt, BaseURL: url, Model: "mock"}},
 	})
 	if err != nil {

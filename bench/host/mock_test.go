@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 const roleVariable = "ERRAND_BENCH_ROLE"
@@ -23,12 +24,18 @@ func TestMain(m *testing.M) {
 	case "mock":
 		serveMock()
 	case "hold":
-		if err := hold(os.Args[1], os.Args[2], os.Args[3], os.Args[4]); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
-		}
+		exitOn(hold(os.Args[1], os.Args[2], os.Args[3], os.Args[4]))
+	case "fleet":
+		exitOn(fleet(os.Args[1], os.Args[2]))
 	default:
 		m.Run()
+	}
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
 }
 
@@ -58,7 +65,7 @@ func startMock(tb testing.TB) string {
 }
 
 // serveMock plays a model that calls the tool until the last of the path's turns, and then answers.
-// Under /hold it never gives that answer, and /held counts the requests that wait for it.
+// Under /hold it never gives that answer, and /held counts the requests that wait for it. Under /slow each reply takes a while.
 func serveMock() {
 	var held atomic.Int64
 	mux := http.NewServeMux()
@@ -72,6 +79,9 @@ func serveMock() {
 			defer held.Add(-1)
 			<-r.Context().Done()
 			return
+		}
+		if r.PathValue("mode") == "slow" {
+			time.Sleep(fleetLatency)
 		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"id":"1","object":"chat.completion","model":"mock","choices":[{"index":0,"message":{"role":"assistant",%s}],`+
