@@ -32,6 +32,9 @@ linters:
       require-explanation: true
       require-specific: true
   exclusions:
+    rules:
+      - path: loop/run/result\.go # a Kind reads as run.Denied; the root package has the Err names
+        linters: [errname]
     presets:
       - std-error-handling # Close, and printing to the terminal
 

@@ -190,7 +190,7 @@ func statuses(t *testing.T, host *errand.Host) (byDepth []string) {
 }
 
 func TestOrchestrators(t *testing.T) {
-	acting(t, errand.Options{}, func(t *testing.T, host *errand.Host, a *actor) {
+	acting(t, errand.Options{}, func(t *testing.T, host *errand.Host, _ *actor) {
 		expect(t, host, `(delegate "g" "spawn")`, "not callable by subagents")
 		expect(t, host, `(delegate `+boss+` #:turns 2)`, "unbound variable yield")
 	})

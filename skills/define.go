@@ -109,8 +109,9 @@ func (k *Skill) addParam(argument interp.Value) (fallback []interp.Value, _ erro
 	p.Name, _ = parts[0].Name()
 	var facts []string
 	if fallback = parts[1:]; len(parts) == 3 || len(parts) == 2 && parts[1].Kind() == interp.KindSymbol {
-		name, known := parts[1].String(), false
-		if p.Type, known = types[name]; !known {
+		name := parts[1].String()
+		kind, known := types[name]
+		if p.Type = kind; !known {
 			return nil, fmt.Errorf("%s has the unknown type %s; use %s", p.Name, name, typeNames)
 		}
 		if fallback = parts[2:]; p.Type != tool.Any && p.Type != tool.String {

@@ -134,13 +134,13 @@ func (t *Tool) Schema() json.RawMessage {
 
 // About returns the description, with what is known of the parameters.
 func (t *Tool) About() string {
-	text := t.Description
+	sentences := []string{t.Description}
 	for _, p := range t.Params {
 		if p.Description != "" {
-			text += " " + p.Name + ": " + strings.TrimSuffix(p.Description, ".") + "."
+			sentences = append(sentences, p.Name+": "+strings.TrimSuffix(p.Description, ".")+".")
 		}
 	}
-	return text
+	return strings.Join(sentences, " ")
 }
 
 // Signature shows how the tool is called, as in "(read-file path [start] [end])".

@@ -114,7 +114,7 @@ func TestAKillAtAnyPointRepeatsNoWriteAndLosesNoTurn(t *testing.T) {
 }
 
 func TestAWriteThatDidNotFinishIsReportedAndNotRepeated(t *testing.T) {
-	site := newCrashSite(t, func(site *crashSite, turn int, r scripted.Request) scripted.Reply {
+	site := newCrashSite(t, func(site *crashSite, turn int, _ scripted.Request) scripted.Reply {
 		if turn > 1 {
 			return scripted.Say(`(emit "told")`)
 		}

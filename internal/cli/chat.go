@@ -62,11 +62,12 @@ func (c *chat) interact() error {
 			return err
 		}
 		c.editor.Remember(message)
-		if isSlashCommand(message) {
+		switch {
+		case isSlashCommand(message):
 			err = obeyCommand(c, chatCommands(), message)
-		} else if message == "" {
+		case message == "":
 			err = c.await(c.agent.Wake)
-		} else {
+		default:
 			err = c.say(message)
 		}
 		if err != nil {

@@ -53,14 +53,14 @@ func systemMessage(o Options) string {
 func (a *Agent) system() string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	var pinned string
+	var pinned strings.Builder
 	for i, text := range a.pins {
 		if text != "" {
-			pinned += fmt.Sprintf("\n%d. %s", i+1, text)
+			fmt.Fprintf(&pinned, "\n%d. %s", i+1, text)
 		}
 	}
-	if pinned == "" {
+	if pinned.Len() == 0 {
 		return a.prompt
 	}
-	return a.prompt + "\n\nPINNED:" + pinned
+	return a.prompt + "\n\nPINNED:" + pinned.String()
 }

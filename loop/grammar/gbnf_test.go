@@ -52,7 +52,7 @@ func (p *parser) take() (next string) {
 
 func (p *parser) alternatives() matcher {
 	var parts []matcher
-	for !strings.Contains("|)\n", p.tokens[0]) {
+	for !slices.Contains([]string{"|", ")", "\n", ""}, p.tokens[0]) {
 		parts = append(parts, p.repeated(p.primary()))
 	}
 	if len(parts) == 0 {

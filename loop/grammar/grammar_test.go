@@ -2,6 +2,7 @@ package grammar_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func check(t *testing.T, turn grammar.Turn, allowed, refused []string) {
 }
 
 func TestRepliesCallOnlyWhatExists(t *testing.T) {
-	tools := append(files.Tools(files.Options{})[:3], &tool.Tool{Name: `odd."name"`, Params: []tool.Param{{Name: "items", Type: tool.List}}})
+	tools := slices.Insert(files.Tools(files.Options{})[:3], 3, &tool.Tool{Name: `odd."name"`, Params: []tool.Param{{Name: "items", Type: tool.List}}})
 	check(t, grammar.Turn{Tools: tools, Calls: true, Emit: true, Variables: []string{"rows"}}, []string{
 		`(read-file "a b.txt")`, `(read-file "a" 1 20)`, `(list (list-files) (grep "\d+ \"x\"" "*.md" #t))`, `(odd."name" '(1 "a"))`,
 		`(emit "é and\nmore")`, `(emit -1.5)`, `(emit rows)`, `(emit '((a . 1)))`,

@@ -93,21 +93,21 @@ func (s schema) object() string {
 	if first < 0 || undescribed || s.Additional != nil && string(s.Additional) != "false" {
 		return "json-object"
 	}
-	rule := `"{"`
+	rule := []string{`"{"`}
 	for i, name := range names {
 		key, _ := tool.EncodeJSON(name, false) // it is a string
 		switch member := literal(key+":") + ` " "? ` + schemaRule(schemas[i]); {
 		case i < first:
-			rule += " (" + member + " comma)?"
+			rule = append(rule, "("+member+" comma)?")
 		case i == first:
-			rule += " " + member
+			rule = append(rule, member)
 		case slices.Contains(s.Required, name):
-			rule += " comma " + member
+			rule = append(rule, "comma", member)
 		default:
-			rule += " (comma " + member + ")?"
+			rule = append(rule, "(comma "+member+")?")
 		}
 	}
-	return rule + ` "}"`
+	return strings.Join(rule, " ") + ` "}"`
 }
 
 func members(object json.RawMessage) (names []string, values []json.RawMessage) {

@@ -26,7 +26,7 @@ const (
 	stepReply   = "reply"   // what the prompt had gained; a storedReply
 	stepIntent  = "intent"  // a call that may write, before it starts; nothing
 	stepResult  = "result"  // a call; its value, serialized
-	stepFailure = "failure" // a call; a storedFailure
+	stepFailure = "failure" // a call; a storedError
 	stepNews    = "news"    // nothing; announcements that the run was given
 	stepRestart = "restart" // the fallback persona; why
 )
@@ -47,14 +47,14 @@ type storedReply struct {
 // toolCall has none of the methods that write a call for a server.
 type toolCall model.ToolCall
 
-type storedFailure struct {
+type storedError struct {
 	Message string            `json:"message"`
 	Output  *tool.OutputError `json:"output,omitempty"`
 }
 
-func (f storedFailure) Error() string { return f.Message }
+func (f storedError) Error() string { return f.Message }
 
-func (f storedFailure) Unwrap() error {
+func (f storedError) Unwrap() error {
 	if f.Output == nil {
 		return nil
 	}
@@ -200,7 +200,7 @@ func (j *journal) call(c *interp.Call, t *tool.Tool, source string, native loop.
 	case step != nil && step.Kind == stepResult:
 		return interp.Deserialize(step.Response)
 	case step != nil:
-		var failure storedFailure
+		var failure storedError
 		return interp.Unspecified, cmp.Or(json.Unmarshal([]byte(step.Response), &failure), error(&failure))
 	case begun:
 		value, err = interp.Unspecified, fmt.Errorf("%s: %w", t.Name, errUnknownOutcome)
@@ -222,7 +222,7 @@ func (j *journal) call(c *interp.Call, t *tool.Tool, source string, native loop.
 func (j *journal) outcome(source string, value interp.Value, err error) Step {
 	step := Step{Kind: stepResult, Request: source}
 	if err != nil {
-		failure := storedFailure{Message: err.Error()}
+		failure := storedError{Message: err.Error()}
 		failure.Output, _ = errors.AsType[*tool.OutputError](err)
 		step.Kind = stepFailure
 		step.Response, _ = tool.EncodeJSON(failure, false) // it is plain data

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -344,9 +345,9 @@ func StopAll(runs []*Run) {
 
 // stop cancels all before it waits for any, or a queued one would take a freed slot.
 func stop(runs []*Run, cause error, detachedToo bool) {
-	for i := len(runs) - 1; i >= 0; i-- {
-		if detachedToo || !runs[i].Detached() {
-			runs[i].cancel(cause)
+	for _, run := range slices.Backward(runs) {
+		if detachedToo || !run.Detached() {
+			run.cancel(cause)
 		}
 	}
 	for _, run := range runs {

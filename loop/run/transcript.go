@@ -89,7 +89,7 @@ func turnsOf(steps []Step) []Turn {
 				call.Result, _ = value.Display(0)
 			}
 		case stepFailure:
-			var failure storedFailure
+			var failure storedError
 			_ = json.Unmarshal([]byte(s.Response), &failure) // as above
 			call.Result, call.Failed = failure.Message, true
 		case stepRestart:
