@@ -20,7 +20,7 @@ const module = "github.com/errand/errand"
 // floors lists the packages from the ground up. A package's own internal/ helpers count as part of it.
 var floors = [][]string{
 	{"event", "internal/config", "internal/store", "internal/netguard"},
-	{"interp", "tool"},
+	{"interp", "tool", "tool/stage"},
 	{"loop/reply", "loop/grammar", "loop/model", "loop/persona", "tool/files", "tool/shell", "tool/web", "bridge/lua", "bridge/mcp"},
 	{"loop", "loop/budget", "loop/memory"},
 	{"loop/run"},
