@@ -85,6 +85,11 @@ func (f *Funnel) CallOwn(ctx context.Context, t *Tool, positional []any, named m
 	return f.call(ctx, t.Name, t, err, positional, named)
 }
 
+// CallGiven is Call for a tool that the funnel does not list, and that the host has made for one run.
+func (f *Funnel) CallGiven(ctx context.Context, t *Tool, positional []any, named map[string]any) (any, error) {
+	return f.call(ctx, t.Name, t, nil, positional, named)
+}
+
 // call goes on from the check of the grant, whose outcome is err.
 func (f *Funnel) call(ctx context.Context, name string, t *Tool, err error, positional []any, named map[string]any) (any, error) {
 	scope, start := ScopeOf(ctx), time.Now()

@@ -18,6 +18,7 @@ type Tool struct {
 	Description string  // one sentence, written for a model
 	Params      []Param // required ones first
 	Effect      Effect
+	Reach       Reach         // of its writes
 	NoValue     bool          // it is called for its effect, and returns nothing that a model must see
 	Timeout     time.Duration // zero means DefaultTimeout, and a negative one none
 	Shown       int           // if set, a model is shown only so many characters of a result, half from each end
@@ -58,6 +59,16 @@ const (
 	Write Effect = iota
 	Read
 	Indirect // it writes only through the tools that it calls, and those calls are checked
+)
+
+// Reach says what a tool that writes may change, which decides what a swarm's lane can do with it.
+type Reach int
+
+// A tool that does not state its reach is taken to write anywhere.
+const (
+	Anywhere  Reach = iota // also files that a lane has not staged, so a lane must opt in
+	Services               // files only as a lane has staged them, but also things that cannot be undone
+	Workspace              // only what a lane has staged
 )
 
 // None is a result that says the call has no value, where nil would be null.

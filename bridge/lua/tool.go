@@ -40,6 +40,9 @@ func (s *state) defineTool(l *lua.LState) int {
 		Cooperative: !p.config.System, // only io can block past the deadline
 		Run:         func(ctx context.Context, args tool.Args) (any, error) { return p.runTool(ctx, index, args) },
 	}}
+	if !p.config.System {
+		d.Reach = tool.Services
+	}
 	switch effect := spec.text("effect"); effect {
 	case "read":
 		d.Effect = tool.Read

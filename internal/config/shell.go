@@ -20,6 +20,7 @@ type Shell struct {
 	Write   []string `toml:"write"` // more paths to read and write, absolute
 	Env     []string `toml:"env"`   // the names of more variables to pass on
 
+	CopyStages  bool `toml:"copy_stages"` // a lane's commands get a copy of the workspace, even where an overlay works
 	Unsandboxed bool `toml:"unsandboxed"` // commands run with all of the user's rights
 }
 

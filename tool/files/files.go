@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/errand/errand/tool"
+	"github.com/errand/errand/tool/stage"
 )
 
 // DefaultMaxBytes is the size of the largest file that is read or written, unless Options say otherwise.
@@ -53,7 +54,7 @@ func Tools(o Options) []*tool.Tool {
 		Description: `List all files, or those in a folder or like "*.md".`,
 		Params:      []tool.Param{{Name: "glob", Type: tool.String, Optional: true}},
 		Effect:      tool.Read,
-		Run:         list,
+		Run:         inTree(list),
 	}, {
 		Name:        "grep",
 		Description: "Find the lines that match a regex, in all files or a path or glob.",
@@ -63,24 +64,27 @@ func Tools(o Options) []*tool.Tool {
 			{Name: "ignore-case", Type: tool.Boolean, Optional: true},
 		},
 		Effect: tool.Read,
-		Run:    o.grep,
+		Run:    inTree(o.grep),
 	}, {
 		Name:        "write-file",
 		Description: "Create or replace a file with the text.",
 		Params:      []tool.Param{path, text},
 		NoValue:     true,
+		Reach:       tool.Workspace,
 		Run:         onFile(o.changing(o.write)),
 	}, {
 		Name:        "append-file",
 		Description: "Add the text and a newline to the end of a file.",
 		Params:      []tool.Param{path, text},
 		NoValue:     true,
+		Reach:       tool.Workspace,
 		Run:         onFile(o.changing(o.append)),
 	}, {
 		Name:        "edit-file",
 		Description: "Replace the one exact match of old in a file with new.",
 		Params:      []tool.Param{path, {Name: "old", Type: tool.String}, {Name: "new", Type: tool.String}},
 		NoValue:     true,
+		Reach:       tool.Workspace,
 		Run:         onFile(o.changing(o.edit)),
 	}}
 }
@@ -89,10 +93,22 @@ func Tools(o Options) []*tool.Tool {
 // that name.
 type action func(ctx context.Context, f *file, args tool.Args) (any, error)
 
-func onFile(act action) func(context.Context, tool.Args) (any, error) {
+func inTree(run func(context.Context, tree, tool.Args) (any, error)) func(context.Context, tool.Args) (any, error) {
 	return func(ctx context.Context, args tool.Args) (any, error) {
+		t := tree{tool.ScopeOf(ctx).Workspace, stage.Of(ctx)}
+		unlock, err := t.stage.Lock(ctx, t.workspace)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		return run(ctx, t, args)
+	}
+}
+
+func onFile(act action) func(context.Context, tool.Args) (any, error) {
+	return inTree(func(ctx context.Context, t tree, args tool.Args) (any, error) {
 		path := args.String("path")
-		f, err := locate(tool.ScopeOf(ctx).Workspace, path)
+		f, err := t.locate(path)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +118,7 @@ func onFile(act action) func(context.Context, tool.Args) (any, error) {
 			return nil, fmt.Errorf("%q %w", path, plain(err))
 		}
 		return value, nil
-	}
+	})
 }
 
 // plain rewords the system's errors, which hold the host's paths around their cause.

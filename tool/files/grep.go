@@ -50,7 +50,7 @@ type tally struct{ lines, bytes int64 }
 
 func (o Options) exceededBy(t tally) bool { return t.lines > maxResults || t.bytes > o.MaxBytes }
 
-func (o Options) grep(ctx context.Context, args tool.Args) (any, error) {
+func (o Options) grep(ctx context.Context, t tree, args tool.Args) (any, error) {
 	pattern, ignoreCase := args.String("pattern"), args.Bool("ignore-case", false)
 	s, err := o.newSearch(pattern, ignoreCase)
 	// "main(" can only mean that text. It may also be a slip, so finding nothing is still an error.
@@ -61,7 +61,7 @@ func (o Options) grep(ctx context.Context, args tool.Args) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the pattern cannot be used: %w", err)
 	}
-	switch err := s.run(ctx, args.String("path")); {
+	switch err := s.run(ctx, t, args.String("path")); {
 	case errors.Is(err, errTooMany):
 		return nil, fmt.Errorf("more than %d lines or %d bytes match; use a narrower pattern or path", maxResults, o.MaxBytes)
 	case err != nil:
@@ -102,8 +102,8 @@ func unknownUnlessASCII(r rune) rune {
 	return utf8.RuneError
 }
 
-func (s *search) run(ctx context.Context, path string) error {
-	files, err := selectFiles(tool.ScopeOf(ctx).Workspace, path)
+func (s *search) run(ctx context.Context, t tree, path string) error {
+	files, err := t.selectFiles(path)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (o Options) checkWritable(f *file) error {
 	if trust.PassesThrough(names, trust.HostNames) || o.Protected != nil && trust.Covers(o.Protected(), path) {
 		return errHostLoads
 	}
-	if trust.PassesThrough(names, trust.GitNames) || trust.InBareRepository(path) ||
+	if trust.PassesThrough(names, trust.GitNames) || f.view().InBareRepository(path) ||
 		trust.Covers(trust.GitPaths(filepath.Dir(path)), path) {
 		return errGitRuns
 	}

@@ -36,7 +36,7 @@ func (s *selection) rulesAbove() (*ignore.Rules, error) {
 	folder := withSlash(top)
 	for name := range strings.FieldsFuncSeq(s.path()[len(top):], func(r rune) bool { return r == '/' }) {
 		var err error
-		if rules, err = withGitignore(withExclude(rules, folder), folder, unix.AT_FDCWD, folder+".gitignore"); err != nil {
+		if rules, err = withGitignore(withExclude(rules, folder), folder, unix.AT_FDCWD, s.stage.Path(folder+".gitignore")); err != nil {
 			return nil, fmt.Errorf("a .gitignore above the folder %w", plain(err))
 		}
 		if rules.Ignores(folder+name, true) {
@@ -48,17 +48,48 @@ func (s *selection) rulesAbove() (*ignore.Rules, error) {
 }
 
 // rulesIn adds a folder's own rules to those that reach it.
-func rulesIn(rules *ignore.Rules, folder string, dir *os.File, entries []fs.DirEntry) (*ignore.Rules, error) {
+func (t tree) rulesIn(rules *ignore.Rules, folder string, dir *os.File, entries []fs.DirEntry) (*ignore.Rules, error) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
 	if has(".git") {
 		rules = withExclude(rules, folder)
 	}
-	if has(".gitignore") {
+	if path := folder + ".gitignore"; t.stage.Path(path) != path {
+		return withGitignore(rules, folder, unix.AT_FDCWD, t.stage.Path(path))
+	} else if has(".gitignore") {
 		return withGitignore(rules, folder, descriptor(dir.Fd()), ".gitignore")
 	}
 	return rules, nil
+}
+
+// An ignoreCache answers for single paths below a folder, and reads each folder's rules once.
+type ignoreCache struct {
+	tree
+	start   string
+	above   *ignore.Rules
+	folders map[string]*ignore.Rules
+}
+
+func (t tree) ignoresFrom(start string, above *ignore.Rules) ignoreCache {
+	return ignoreCache{t, start, above, map[string]*ignore.Rules{}}
+}
+
+// top returns the highest folder above path that git ignores, or path if git ignores only that, or else "".
+func (c ignoreCache) top(path string, isFolder bool) string {
+	rules, folder := c.above, c.start
+	for name := range strings.SplitSeq(path[len(c.start):], "/") {
+		own, known := c.folders[folder]
+		if !known { // a file that cannot be read ignores nothing
+			own, _ = withGitignore(withExclude(rules, folder), folder, unix.AT_FDCWD, c.stage.Path(folder+".gitignore"))
+			c.folders[folder] = own
+		}
+		if rules = own; rules.Ignores(folder+name, isFolder || folder+name != path) {
+			return folder + name
+		}
+		folder += name + "/"
+	}
+	return ""
 }
 
 // withExclude starts afresh at the top of a repository, which the rules around it do not reach.

@@ -9,8 +9,8 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-func list(ctx context.Context, args tool.Args) (any, error) {
-	s, err := selectFiles(tool.ScopeOf(ctx).Workspace, args.String("glob"))
+func list(ctx context.Context, t tree, args tool.Args) (any, error) {
+	s, err := t.selectFiles(args.String("glob"))
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,9 @@ func (o Options) changing(act func(context.Context, *file, tool.Args) error) act
 		if err := o.checkWritable(f); err != nil {
 			return nil, err
 		}
+		if f.stage != nil { // which the call has to itself
+			return nil, act(ctx, f, args)
+		}
 		turn := &turns[crc32.ChecksumIEEE([]byte(trust.Fold(f.path())))%uint32(len(turns))]
 		turn.Lock()
 		defer turn.Unlock()

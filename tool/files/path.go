@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,25 +12,35 @@ import (
 	"unicode"
 
 	"github.com/errand/errand/tool/internal/trust"
+	"github.com/errand/errand/tool/stage"
 )
 
 const maxPathBytes = 4096
 
+// A tree is a workspace as one caller sees it.
+type tree struct {
+	workspace string
+	stage     *stage.Stage // nil outside a lane
+}
+
+func (t tree) view() trust.View { return t.stage.Path }
+
 // A file is a place in a workspace, which need not exist.
 type file struct {
-	root      *os.Root // confines every operation, even if a link appears after the checks
-	workspace string   // absolute, without links
-	name      string   // relative to the workspace, without links
-	alias     string   // relative to the workspace, as the caller spelled it
+	tree             // whose workspace is absolute, without links
+	root    *os.Root // confines every operation, even if a link appears after the checks
+	removed bool     // in the stage
+	name    string   // relative to the workspace, without links
+	alias   string   // relative to the workspace, as the caller spelled it
 }
 
 // locate finds path in the workspace. The caller closes the file's root.
-func locate(workspace, path string) (*file, error) { return locatePart(workspace, path, path) }
+func (t tree) locate(path string) (*file, error) { return t.locatePart(path, path) }
 
 // locatePart locates a path that is the start of what the caller wrote, which is what errors quote.
-func locatePart(workspace, path, written string) (*file, error) {
+func (t tree) locatePart(path, written string) (*file, error) {
 	switch {
-	case workspace == "":
+	case t.workspace == "":
 		return nil, errors.New("this call has no workspace")
 	case strings.TrimSpace(path) == "":
 		return nil, errors.New(`the path is empty; name a file, such as "notes.txt"`)
@@ -38,13 +49,13 @@ func locatePart(workspace, path, written string) (*file, error) {
 	case strings.HasSuffix(path, "/"):
 		return nil, fmt.Errorf("%q names a folder; name a file in it", path)
 	}
-	spelled, err := filepath.Abs(workspace)
+	spelled, err := filepath.Abs(t.workspace)
 	if err != nil {
 		return nil, fmt.Errorf("the workspace %w", plain(err))
 	}
-	f := &file{workspace: trust.Resolve(spelled)}
+	f := &file{tree: tree{trust.Resolve(spelled), t.stage}}
 	full := trust.From(spelled, path)
-	target := trust.Resolve(full)
+	target := t.view().Resolve(full)
 	if target == "" {
 		return nil, fmt.Errorf("%q leads through too many links; use the file's own path", written)
 	}
@@ -55,7 +66,12 @@ func locatePart(workspace, path, written string) (*file, error) {
 	if f.alias, ok = trust.Below(spelled, full); !ok {
 		f.alias = filepath.Base(full)
 	}
-	if f.root, err = os.OpenRoot(f.workspace); err != nil {
+	dir := f.workspace
+	if t.stage != nil {
+		dir = t.stage.Locate(f.name)
+	}
+	f.removed = dir == ""
+	if f.root, err = os.OpenRoot(cmp.Or(dir, f.workspace)); err != nil {
 		return nil, errors.New("the workspace is not a folder that can be opened")
 	}
 	return f, nil
@@ -64,9 +80,21 @@ func locatePart(workspace, path, written string) (*file, error) {
 // path returns where the file is on the host.
 func (f *file) path() string { return filepath.Join(f.workspace, f.name) }
 
+// staged reports whether the workspace's own is not what the caller sees.
+func (t tree) staged(name string) bool {
+	return t.stage != nil && t.stage.Locate(name) != t.stage.Workspace
+}
+
+func (f *file) info() (fs.FileInfo, error) {
+	if f.removed {
+		return nil, &fs.PathError{Op: "stat", Path: f.name, Err: fs.ErrNotExist}
+	}
+	return f.root.Stat(f.name)
+}
+
 // stat describes the file, and refuses one that is not regular.
 func (f *file) stat() (fs.FileInfo, error) {
-	info, err := f.root.Stat(f.name)
+	info, err := f.info()
 	if err != nil {
 		return nil, err
 	}

@@ -52,12 +52,18 @@ func (o Options) contents(f *file) ([]byte, error) {
 		return nil, err
 	}
 	defer r.Close()
-	if info, err := r.Stat(); err == nil && info.Size() > o.MaxBytes {
+	info, err := r.Stat()
+	if err != nil {
+		return nil, err
+	} else if info.Size() > o.MaxBytes {
 		return nil, o.tooLarge(info.Size())
 	}
 	data, err := io.ReadAll(io.LimitReader(r, o.MaxBytes+1))
 	if size := int64(len(data)); size > o.MaxBytes {
 		return nil, o.tooLarge(size)
+	}
+	if f.stage != nil && err == nil {
+		f.stage.Saw(f.name, info, data)
 	}
 	return data, err
 }

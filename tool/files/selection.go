@@ -28,8 +28,8 @@ type selection struct {
 }
 
 // selectFiles reads what the caller wrote. The caller closes the selection's root.
-func selectFiles(workspace, text string) (*selection, error) {
-	base, glob := splitGlob(workspace, text)
+func (t tree) selectFiles(text string) (*selection, error) {
+	base, glob := t.splitGlob(text)
 	choices := 1
 	for group := range strings.SplitSeq(glob, "{") {
 		choices = min(choices*(1+strings.Count(group, ",")), maxChoices+1)
@@ -42,7 +42,7 @@ func selectFiles(workspace, text string) (*selection, error) {
 	case trust.PassesThrough(glob, []string{".."}):
 		return nil, fmt.Errorf(`%q has ".." after a wildcard; write the path without it`, text)
 	}
-	f, err := locatePart(workspace, base, text)
+	f, err := t.locatePart(base, text)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func selectFiles(workspace, text string) (*selection, error) {
 	if glob != "" && !strings.Contains(glob, "**") {
 		s.depth = strings.Count(glob, "/")
 	}
-	info, err := f.root.Stat(f.name)
+	info, err := f.info()
 	if s.folder = err == nil && info.IsDir(); err == nil && !s.folder {
 		err = regular(info)
 	}
@@ -64,13 +64,13 @@ func selectFiles(workspace, text string) (*selection, error) {
 
 // splitGlob parts text where the wildcards start. What exists is taken as it is spelled, so that
 // "app/[id]/*.tsx" needs no escapes.
-func splitGlob(workspace, text string) (base, glob string) {
+func (t tree) splitGlob(text string) (base, glob string) {
 	if strings.TrimSpace(text) == "" {
 		return ".", ""
 	}
 	names := strings.Split(text, "/")
 	for i, name := range names {
-		if !strings.ContainsAny(name, wildcards) || !strings.Contains(name, "*") && exists(workspace, strings.Join(names[:i+1], "/")) {
+		if !strings.ContainsAny(name, wildcards) || !strings.Contains(name, "*") && t.exists(strings.Join(names[:i+1], "/")) {
 			continue
 		}
 		switch glob = strings.Join(names[i:], "/"); {
@@ -84,13 +84,13 @@ func splitGlob(workspace, text string) (base, glob string) {
 	return cmp.Or(strings.TrimRight(text, "/"), "/."), ""
 }
 
-func exists(workspace, path string) bool {
-	f, err := locate(workspace, path)
+func (t tree) exists(path string) bool {
+	f, err := t.locate(path)
 	if err != nil {
 		return false
 	}
 	defer f.root.Close()
-	_, err = f.root.Stat(f.name)
+	_, err = f.info()
 	return err == nil
 }
 

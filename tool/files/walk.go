@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/errand/errand/tool/files/internal/ignore"
+	"github.com/errand/errand/tool/stage"
 )
 
 // batchSize is how many of a folder's entries one goroutine takes.
@@ -47,15 +49,22 @@ func (s *selection) walk(ctx context.Context, visit func(context.Context, entry)
 	if err != nil {
 		return err
 	}
-	dir, err := s.root.OpenFile(s.name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return unreadable(s.name, err)
-	}
 	start := withSlash(s.path())
 	w := &walker{selection: s, visit: visit, workspaceLength: len(withSlash(s.workspace)), selectionLength: len(start)}
 	w.group, w.ctx = errgroup.WithContext(ctx)
 	w.group.SetLimit(2 * min(runtime.GOMAXPROCS(0), 8)) // spare ones, so that a core never waits for a fork
-	w.group.Go(func() error { return w.enter(dir, start, rules) })
+	if !s.staged(s.name) {
+		w.group.Go(func() error {
+			dir, err := s.root.OpenFile(s.name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+			if err != nil {
+				return unreadable(s.name, err)
+			}
+			return w.enter(dir, start, rules)
+		})
+	}
+	if s.stage != nil {
+		w.group.Go(func() error { return w.eachStaged(start, rules) })
+	}
 	if err := w.group.Wait(); err != nil {
 		return err
 	}
@@ -78,7 +87,7 @@ func (w *walker) enter(dir *os.File, folder string, rules *ignore.Rules) error {
 	if err != nil {
 		return unreadable(name, err)
 	}
-	if rules, err = rulesIn(rules, folder, dir, entries); err != nil {
+	if rules, err = w.rulesIn(rules, folder, dir, entries); err != nil {
 		return fmt.Errorf("%q %w", filepath.Join(name, ".gitignore"), plain(err))
 	}
 	for ; len(entries) > batchSize; entries = entries[batchSize:] {
@@ -103,7 +112,7 @@ func (w *walker) each(dir *os.File, folder string, rules *ignore.Rules, entries 
 		name, err := e.Name(), w.ctx.Err()
 		path := folder + name
 		switch {
-		case err != nil, name == ".git", strings.HasPrefix(name, tempPrefix), rules.Ignores(path, e.IsDir()):
+		case err != nil, name == ".git", strings.HasPrefix(name, stage.TempPrefix), w.staged(path[w.workspaceLength:]), rules.Ignores(path, e.IsDir()):
 		case e.IsDir():
 			err = w.descend(dir, path, rules)
 		case !w.takes(path[w.selectionLength:]):
@@ -114,6 +123,20 @@ func (w *walker) each(dir *os.File, folder string, rules *ignore.Rules, entries 
 		}
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// eachStaged visits the files that only the stage has.
+func (w *walker) eachStaged(start string, rules *ignore.Rules) error {
+	ignores := w.ignoresFrom(start, rules)
+	for _, name := range w.stage.Files() {
+		path := withSlash(w.workspace) + name
+		if below, within := strings.CutPrefix(path, start); within && w.takes(below) && ignores.top(path, false) == "" {
+			if err := cmp.Or(w.ctx.Err(), w.follow(name)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -132,7 +155,7 @@ func (w *walker) descend(parent *os.File, path string, rules *ignore.Rules) erro
 
 // follow visits a link if read-file would follow it. Links to folders are not entered, as in git.
 func (w *walker) follow(path string) error {
-	if target, err := locate(w.workspace, "./"+path); err == nil {
+	if target, err := w.locate("./" + path); err == nil {
 		defer target.root.Close()
 		if _, err := target.stat(); err == nil {
 			return w.visit(w.ctx, entry{path: path, target: target})

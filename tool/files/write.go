@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/errand/errand/tool"
 	"github.com/errand/errand/tool/internal/trust"
+	"github.com/errand/errand/tool/stage"
 )
 
 // The modes of new files and folders, before the umask.
@@ -19,9 +21,6 @@ const (
 	fileMode   = 0o666
 	folderMode = 0o777
 )
-
-// tempPrefix starts the name of a file that is still being written.
-const tempPrefix = ".errand-writing-"
 
 // prepare checks that text may be written to f, and makes its folders. It describes the file that
 // is there now, or returns nil if there is none.
@@ -31,6 +30,8 @@ func (o Options) prepare(f *file, text string) (fs.FileInfo, error) {
 	}
 	old, err := f.stat()
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && f.stage != nil:
+		return nil, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, f.root.MkdirAll(filepath.Dir(f.name), folderMode)
 	case err != nil:
@@ -54,7 +55,10 @@ func (o Options) replace(ctx context.Context, f *file, text string) error {
 	if old != nil && f.hasSecretName() && !trust.Allowed(o.AllowSecrets, f.name) {
 		return errors.New("may hold secrets that replacing it would lose; write to another file")
 	}
-	temp := filepath.Join(filepath.Dir(f.name), tempPrefix+rand.Text())
+	if f.stage != nil {
+		return f.stage.Write(f.name, []byte(text))
+	}
+	temp := filepath.Join(filepath.Dir(f.name), stage.TempPrefix+rand.Text())
 	err = create(f.root, temp, text, old)
 	if err == nil {
 		err = ctx.Err() // the caller may have been told already that the call failed
@@ -94,11 +98,14 @@ func create(root *os.Root, name, text string, old fs.FileInfo) error {
 }
 
 // append adds its line with one write in append mode, so that concurrent lines stay whole.
-func (o Options) append(_ context.Context, f *file, args tool.Args) error {
+func (o Options) append(ctx context.Context, f *file, args tool.Args) error {
 	line := args.String("text") + "\n"
 	old, err := o.prepare(f, line)
 	if err != nil {
 		return err
+	}
+	if f.stage != nil {
+		return o.appendStaged(ctx, f, old != nil, line)
 	}
 	w, err := f.root.OpenFile(f.name, os.O_RDWR|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, fileMode)
 	if err != nil {
@@ -114,6 +121,21 @@ func (o Options) append(_ context.Context, f *file, args tool.Args) error {
 		return err
 	}
 	return w.Close()
+}
+
+// appendStaged stages the whole file, and so refuses a secret one.
+func (o Options) appendStaged(ctx context.Context, f *file, exists bool, line string) (err error) {
+	var data []byte
+	if exists {
+		data, err = o.contents(f)
+	}
+	if err == nil && trust.HoldsPrivateKey(data) && !trust.Allowed(o.AllowSecrets, f.name) {
+		err = errSecret
+	}
+	if err = cmp.Or(err, checkText(data)); err != nil {
+		return err
+	}
+	return o.replace(ctx, f, string(data)+line)
 }
 
 func (o Options) checkAppend(r io.Reader, info fs.FileInfo, line string) error {

@@ -85,8 +85,8 @@ func (w *workspace) maskLines(covers jail.Rules, finds []scan.Find) *maskLines {
 // overlays add the attributes to each repository's info/attributes, for the command alone. Only
 // there do they outrank the repository's own filters.
 func (w *workspace) overlays(lines *maskLines) (rules jail.Rules, _ error) {
-	if runtime.GOOS != "linux" {
-		return nil, nil // where a mask cannot be read, and so cannot be committed
+	if runtime.GOOS != "linux" || w.staged {
+		return nil, nil // where a mask cannot be read, or no commit is kept
 	}
 	byFolder := map[string]string{} // worktrees share one
 	for tree, text := range lines.byTree {

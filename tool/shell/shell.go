@@ -19,6 +19,7 @@ import (
 	"github.com/errand/errand/tool"
 	"github.com/errand/errand/tool/internal/trust"
 	"github.com/errand/errand/tool/shell/internal/jail"
+	"github.com/errand/errand/tool/stage"
 )
 
 const (
@@ -86,11 +87,18 @@ func New(o Options) *Shell {
 
 // Tool returns the shell tool.
 func (s *Shell) Tool() *tool.Tool {
+	reach := tool.Workspace
+	if c := s.options.Config; c.Unsandboxed {
+		reach = tool.Anywhere
+	} else if c.Network {
+		reach = tool.Services
+	}
 	return &tool.Tool{
+		Reach:       reach,
 		Name:        "shell",
 		Description: "Run a shell command in the workspace and return its output.",
 		Params:      []tool.Param{{Name: "command", Type: tool.String}, {Name: "check", Type: tool.Boolean, Optional: true}},
-		Timeout:     s.timeout() + tidyTime,
+		Timeout:     s.options.timeout() + tidyTime,
 		Shown:       s.options.Config.ShownChars,
 		Run:         s.call,
 	}
@@ -108,8 +116,12 @@ func (s *Shell) Close() error {
 	return nil
 }
 
-func (s *Shell) timeout() time.Duration {
-	return time.Duration(s.options.Config.TimeoutSeconds) * time.Second
+func (o Options) timeout() time.Duration { return time.Duration(o.Config.TimeoutSeconds) * time.Second }
+
+// limited returns the context of one command.
+func (o Options) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, o.timeout(),
+		fmt.Errorf("timed out after %s; do less in one command (shell.timeout_seconds in config lifts this)", o.timeout()))
 }
 
 func (s *Shell) call(ctx context.Context, args tool.Args) (any, error) {
@@ -129,12 +141,13 @@ func (s *Shell) call(ctx context.Context, args tool.Args) (any, error) {
 	}
 	defer s.release(w)
 
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout(),
-		fmt.Errorf("timed out after %s; do less in one command (shell.timeout_seconds in config lifts this)", s.timeout()))
-	defer cancel()
 	c := s.options.Config
 	stdout, stderr := &output{limit: c.MaxOutputBytes}, &output{limit: c.MaxOutputBytes}
-	status, err := w.run(ctx, command, &jail.Process{
+	run := w.run
+	if stage.Of(ctx) != nil {
+		run = w.runStaged
+	}
+	status, err := run(ctx, command, &jail.Process{
 		Dir: w.dir, Stdout: stdout, Stderr: stderr,
 		Network: c.Network, MaxMemory: int64(c.MaxMemoryMB) << 20, MaxProcesses: c.MaxProcesses,
 	})
@@ -179,7 +192,7 @@ func (s *Shell) acquire(path string) (*workspace, error) {
 		if len(s.workspaces) >= idleWorkspaces {
 			s.closeIdle()
 		}
-		w = &workspace{dir: dir, options: s.options, machine: m}
+		w = &workspace{dir: dir, options: s.options, machine: m, isOurs: sync.OnceValue(func() bool { return ownsAll(dir) })}
 		s.workspaces[dir] = w
 	}
 	w.callers++

@@ -20,7 +20,8 @@ type workspace struct {
 	dir     string // absolute, without links
 	options Options
 	machine *machine
-	callers int // guarded by the Shell's lock
+	isOurs  func() bool // asked once, by the first lane
+	callers int         // guarded by the Shell's lock
 
 	mu      sync.Mutex // held before and after a command, but not while it runs
 	running int
@@ -30,13 +31,15 @@ type workspace struct {
 	cache   string     // empty if there is none
 	git     *gitSettings
 	guard   guard.Guard
+	staged  bool // it stands for the workspace in one command of a lane, which needs no guard
 }
 
 // run completes p so that it runs command, runs it, and returns the exit status.
 func (w *workspace) run(ctx context.Context, command string, p *jail.Process) (int, error) {
+	ctx, cancel := w.options.limited(ctx)
+	defer cancel()
 	if w.options.Config.Unsandboxed {
-		p.Args, p.Env = w.arguments(command, nil), append(w.environment(), "HOME="+w.machine.home)
-		return p.Unconfined(ctx)
+		return w.runUnconfined(ctx, command, p)
 	}
 	private, discard, err := privateFolder()
 	if err != nil {
@@ -51,6 +54,11 @@ func (w *workspace) run(ctx context.Context, command string, p *jail.Process) (i
 	return status, errors.Join(err, w.leave(context.WithoutCancel(ctx), program != ""))
 }
 
+func (w *workspace) runUnconfined(ctx context.Context, command string, p *jail.Process) (int, error) {
+	p.Args, p.Env = w.arguments(command, nil), append(w.environment(), "HOME="+w.machine.home)
+	return p.Unconfined(ctx)
+}
+
 // enter gives p its sandbox, and returns the program that enforces it. A call of leave must follow.
 func (w *workspace) enter(ctx context.Context, command string, p *jail.Process, private string) (string, error) {
 	protected := w.options.Protected()
@@ -61,6 +69,11 @@ func (w *workspace) enter(ctx context.Context, command string, p *jail.Process, 
 	if err != nil {
 		return "", err
 	}
+	return w.confine(ctx, command, p, finds, private)
+}
+
+// confine gives p the sandbox of the area.
+func (w *workspace) confine(ctx context.Context, command string, p *jail.Process, finds []scan.Find, private string) (string, error) {
 	program := w.machine.find(jail.Program, w.area)
 	if program == "" {
 		return "", fmt.Errorf("there is no sandbox to run commands in, since %s is not on PATH; %s, or set shell.unsandboxed in config to run them with all your rights", jail.Program, jail.Cure)

@@ -10,10 +10,10 @@ import (
 
 // InBareRepository reports whether the file at an absolute path lies in a folder that git takes for a
 // repository, whatever its name, or would once the file is written.
-func InBareRepository(path string) bool {
+func (v View) InBareRepository(path string) bool {
 	for ; path != "/"; path = filepath.Dir(path) {
 		has := func(name string) bool {
-			_, err := os.Lstat(filepath.Join(filepath.Dir(path), name))
+			_, err := os.Lstat(v.of(filepath.Join(filepath.Dir(path), name)))
 			return err == nil || Fold(filepath.Base(path)) == Fold(name)
 		}
 		if has("HEAD") && (has("commondir") || has("objects") && has("refs")) {

@@ -32,12 +32,25 @@ func Below(dir, path string) (string, bool) {
 // Resolve follows the links in an absolute path. Unlike filepath.EvalSymlinks, it also follows one
 // whose target does not exist yet, which is where a write would land. It returns "" for a path with
 // a loop of links.
-func Resolve(path string) string {
+func Resolve(path string) string { return View(nil).Resolve(path) }
+
+// A View says where on the host an absolute path of a stage is, or "" if it is nowhere. Nil is the host itself.
+type View func(path string) string
+
+func (v View) of(path string) string {
+	if v == nil {
+		return path
+	}
+	return v(path)
+}
+
+// Resolve is the function of that name, for the links that the view has.
+func (v View) Resolve(path string) string {
 	done, rest := "/", strings.Split(path, "/")
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(done, rest[0])
 		rest = rest[1:]
-		target, err := os.Readlink(next)
+		target, err := os.Readlink(v.of(next))
 		if err != nil {
 			done = next
 			continue

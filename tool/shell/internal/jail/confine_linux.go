@@ -83,7 +83,14 @@ func (p *Process) Bubblewrap(program string, report *os.File) (*exec.Cmd, error)
 	rules.Add(Blocked, boundSockets(rules)...)
 	rules = slices.DeleteFunc(rules, func(rule Rule) bool { return rule.Access == Pinned }).sorted()
 	for _, rule := range rules {
-		b.mount(rule, rules)
+		switch {
+		case rule.Path != p.Dir || p.Stage == "":
+			b.mount(rule, rules)
+		case p.Work == "":
+			b.add("--bind", p.Stage, p.Dir)
+		default:
+			b.add(p.overlay()...)
+		}
 	}
 	for _, rule := range rules { // last, since mount points are made in them
 		if rule.Access == Hidden {
@@ -99,6 +106,18 @@ func (p *Process) Bubblewrap(program string, report *os.File) (*exec.Cmd, error)
 		return b.cmd, fmt.Errorf("%d paths are too many to protect; use a smaller workspace, or list harmless files in files.allow_secrets", len(rules))
 	}
 	return b.cmd, b.err
+}
+
+func (p *Process) overlay() []string {
+	return []string{"--overlay-src", p.Dir, "--overlay", p.Stage, p.Work, p.Dir}
+}
+
+// CanOverlay tries p's overlay, which needs bubblewrap 0.11, Linux 5.11 and a workspace without mounts in it.
+func (p *Process) CanOverlay(ctx context.Context, program string) bool {
+	args := slices.Concat([]string{"--unshare-all", "--unshare-user", "--ro-bind", "/", "/"}, p.overlay(), []string{"/bin/sh", "-c", ":"})
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = []string{}
+	return cmd.Run() == nil
 }
 
 // A bubblewrap builds the command line, and keeps the first error.

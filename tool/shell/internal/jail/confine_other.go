@@ -12,5 +12,9 @@ const (
 
 // Confined runs p under program, which is the path of [Program], and returns the exit status.
 func (p *Process) Confined(ctx context.Context, program string) (int, error) {
+	p = p.onStage()
 	return p.inGroup(ctx, append([]string{program}, p.Seatbelt()...))
 }
+
+// CanOverlay reports that only Linux has overlays.
+func (*Process) CanOverlay(context.Context, string) bool { return false }

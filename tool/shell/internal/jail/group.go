@@ -18,7 +18,9 @@ const groupScript = `{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &
 "$@" 3<&-; status=$?; trap '' TERM; kill 0; exit $status`
 
 // Unconfined runs p without a sandbox, so its Rules and Network have no effect. It returns the exit status.
-func (p *Process) Unconfined(ctx context.Context) (int, error) { return p.inGroup(ctx, p.Args) }
+func (p *Process) Unconfined(ctx context.Context) (int, error) {
+	return p.onStage().inGroup(ctx, p.Args)
+}
 
 // inGroup runs args in a process group of their own, which stands in for a process namespace.
 func (p *Process) inGroup(ctx context.Context, args []string) (int, error) {

@@ -96,10 +96,24 @@ type Process struct {
 	Dir            string
 	Stdout, Stderr io.Writer
 
+	// Stage, if set, takes the writes to Dir: as the upper layer of an overlay that has Work, or else in Dir's place.
+	Stage, Work string
+
 	Rules        Rules
 	Network      bool
 	MaxMemory    int64 // in bytes
 	MaxProcesses int
+}
+
+// onStage returns p as it runs where nothing can be mounted: in its stage, which takes the rule of Dir.
+func (p *Process) onStage() *Process {
+	if p.Stage == "" {
+		return p
+	}
+	moved := *p
+	moved.Dir, moved.Rules = p.Stage, slices.DeleteFunc(slices.Clone(p.Rules), func(rule Rule) bool { return Within(p.Dir, rule.Path) })
+	moved.Rules.Add(Write, p.Stage)
+	return &moved
 }
 
 // grace is how long a process that is told to stop has to tidy up, as git does with its lock files.
