@@ -57,6 +57,38 @@ func (s *Store) isAlive(owner string) bool {
 	return false
 }
 
+const stagesDir = "stages"
+
+// Yard returns the folder for this process's stages.
+func (s *Store) Yard() (string, error) {
+	if !s.Lasting() {
+		return "", errors.New("staging needs a state folder")
+	}
+	owner, err := s.self()
+	if err != nil {
+		return "", err
+	}
+	dir, err := filepath.Abs(filepath.Join(s.dir, stagesDir, owner))
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	return Place(dir), err
+}
+
+// DeadYards lists those of processes that are gone. It does not open the store.
+func (s *Store) DeadYards() (dirs []string) {
+	if !s.Lasting() {
+		return nil
+	}
+	entries, _ := os.ReadDir(filepath.Join(s.dir, stagesDir)) // there may never have been a swarm
+	for _, entry := range entries {
+		if !s.isAlive(entry.Name()) {
+			dirs = append(dirs, filepath.Join(s.dir, stagesDir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
 // reap marks the unfinished runs of processes that are gone.
 func (s *Store) reap(ctx context.Context) error {
 	s.writer.flush()

@@ -27,13 +27,14 @@ var migrations = []string{
 		value  TEXT NOT NULL, -- JSON
 		PRIMARY KEY (plugin, key)
 	) WITHOUT ROWID`,
-	ledgerSchema + conversationSchema + memorySchema + runSchema,
+	ledgerSchema + conversationSchema + memorySchema + runSchema + leaseSchema + receiptSchema,
 }
 
 // A Store opens its file on first use. It is safe for concurrent use.
 type Store struct {
-	dir    string
-	writer writer
+	dir     string
+	writer  writer
+	syncing sync.Mutex // while commits reach the disk
 
 	mu    sync.Mutex
 	db    *sql.DB

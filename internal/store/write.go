@@ -34,6 +34,21 @@ func (s *Store) write(ctx context.Context, apply func(*batch) error) error {
 	return <-done
 }
 
+// writeDurably is write for what must outlast a power cut too.
+func (s *Store) writeDurably(ctx context.Context, apply func(*batch) error) error {
+	db, err := s.open(uninterrupted(ctx))
+	if err != nil {
+		return err
+	}
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	if _, err := db.ExecContext(uninterrupted(ctx), `PRAGMA synchronous = FULL`); err != nil {
+		return err
+	}
+	defer db.ExecContext(uninterrupted(ctx), `PRAGMA synchronous = NORMAL`) //nolint:errcheck // writes would only be slower
+	return s.write(ctx, apply)
+}
+
 // enqueue is write without the wait. Changes are committed in the order in which they were queued.
 func (s *Store) enqueue(ctx context.Context, apply func(*batch) error, done func(error)) {
 	db, err := s.open(uninterrupted(ctx))
@@ -148,7 +163,16 @@ func selectAll[T any](ctx context.Context, s *Store, fields func(*T) []any, quer
 	if err != nil {
 		return nil, err
 	}
-	rows, err := db.QueryContext(uninterrupted(ctx), query, args...)
+	return scanAll(uninterrupted(ctx), db, fields, query, args...)
+}
+
+// A querier is the store's connection, or a batch's transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func scanAll[T any](ctx context.Context, from querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := from.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
