@@ -26,6 +26,7 @@ import (
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/run"
+	"github.com/errand/errand/loop/swarm"
 	"github.com/errand/errand/skills"
 )
 
@@ -44,6 +45,7 @@ var ErrClosed = errors.New("the host is closed")
 type Host struct {
 	in      *interp.Interp
 	runner  *run.Runner
+	swarms  *swarm.Coordinator
 	skills  *skills.Set
 	family  *run.Family // of the callers that have none of their own
 	agent   AgentConfig
@@ -65,7 +67,7 @@ func New(o Options) (*Host, error) {
 		return nil, errors.New("a limit in the options is negative; zero takes the default")
 	}
 	workspace, err := folder(o.Workspace)
-	if err = cmp.Or(err, o.Agent.Validate(), o.Runs.Validate(), o.ToolPolicy.Validate()); err != nil {
+	if err = cmp.Or(err, o.Agent.Validate(), o.Runs.Validate(), o.Swarm.Validate(), o.ToolPolicy.Validate()); err != nil {
 		return nil, err
 	}
 	if o.Getenv == nil {
@@ -90,12 +92,13 @@ func New(o Options) (*Host, error) {
 		Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Args: o.Args, OnLoad: h.protect,
 		OnUnbound: func(c *interp.Call, name string) (interp.Value, error) { return h.skills.Supply(c, name) },
 	})
-	h.skills = skills.Define(h.in, skills.Options{Runner: h.runner, Store: h.store, Memory: o.Memory, Shipped: skillsSource, Warn: func(line string) {
-		fmt.Fprintln(o.Stderr, "errand: "+loop.Line(line, maxLogLength, &events.Secrets))
-	}})
+	warn := func(line string) { fmt.Fprintln(o.Stderr, "errand: "+loop.Line(line, maxLogLength, &events.Secrets)) }
+	h.swarms = h.newCoordinator(o, warn)
+	h.skills = skills.Define(h.in, skills.Options{Runner: h.runner, Swarms: h.swarms, Store: h.store, Memory: o.Memory, Shipped: skillsSource, Warn: warn})
 	h.runner.Policy = h.skills
 	h.life, h.end = context.WithCancelCause(context.Background())
 	h.runner.Life, h.family = h.life, h.runner.NewFamily("", nil)
+	h.swarms.Recover(h.life)
 	if h.runner.Tape, err = tapeOf(o); err == nil {
 		err = h.startPlugins(o)
 	}
@@ -171,7 +174,7 @@ func (h *Host) Close() error {
 	h.runner.Wait()
 	h.runner.Client.Close()
 	h.plugins.close()
-	errs := []error{h.in.Close(), h.runner.Tape.Close(), h.store.Close()}
+	errs := []error{h.in.Close(), h.runner.Tape.Close(), h.swarms.Close(), h.store.Close()}
 	for _, closer := range h.closers {
 		errs = append(errs, closer())
 	}

@@ -35,6 +35,7 @@ type Options struct {
 	MaxThreadTokens int // a thread's ceiling; the default is 2,000,000
 	Agent           AgentConfig
 	Runs            RunsConfig
+	Swarm           SwarmConfig
 	ToolPolicy      ToolPolicy // for every model
 	// Record names a file that every run is written to, and Replay one that they are all taken from.
 	Record, Replay string
@@ -91,6 +92,9 @@ type AgentConfig = config.Agent
 // RunsConfig is the table [runs].
 type RunsConfig = config.Runs
 
+// SwarmConfig is the table [swarm].
+type SwarmConfig = config.Swarm
+
 // A ToolPolicy is the table [tools], or a persona's tool_policy.
 type ToolPolicy = config.ToolPolicy
 
@@ -144,7 +148,7 @@ func optionsOf(c config.Config) Options {
 		MaxTurns: c.MaxTurns, MaxDigestChars: c.MaxDigestChars, Timeout: c.Timeout,
 		MaxFileBytes: c.MaxFileBytes, AllowSecrets: c.AllowSecrets, Protected: []string{c.File, c.UserDir},
 		MaxThreadTokens: c.Ceiling, Agent: c.Agent, Memory: c.Memory, Skills: c.Skills, UserSkillDir: c.UserSkillDir,
-		Runs: c.Runs, ToolPolicy: c.Tools,
+		Runs: c.Runs, Swarm: c.Swarm, ToolPolicy: c.Tools,
 		Shell: c.Shell, Web: c.Web, MCP: c.MCP,
 		Plugins: c.Plugins, UserPluginDir: c.UserPluginDir, PluginConfig: c.PluginConfig, StateDir: c.StateDir,
 	}

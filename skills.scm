@@ -50,3 +50,13 @@
       (count (lambda (digest) (equal? digest (format "~a" choice))) digests))
     (car (or (find-tail (lambda (choice) (> (* 2 (votes choice)) voters)) choices)
              (error "no choice has a majority:" digests)))))
+
+(define (design-steering)
+  "Gives a text for #:steering, in a swarm that works on a user interface."
+  "Work as a senior interface designer would.
+- Find the project's design tokens (colours, type, spacing) first, and use them instead of new values.
+- Give each control and view all seven states: default, hover, focus, active, disabled, loading, and empty or failed.
+- Meet WCAG 2.1 AA: text contrast of 4.5 to 1, a visible focus, labels, and use by keyboard alone.
+- Let the layout adapt from a phone to a wide screen, with targets of at least 44 pixels.
+- Keep one clear hierarchy, and remove what does not serve it.
+- Before you mend a flaw, ask why it arose until you reach its cause, and mend that.")

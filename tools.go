@@ -36,6 +36,10 @@ func (h *Host) CallTool(ctx context.Context, name string, positional []any, name
 	return during(ctx, h, func(ctx context.Context) (any, error) { return h.runner.Loop.Funnel.Call(ctx, name, positional, named) })
 }
 
+func (h *Host) fileRules(o Options) files.Options {
+	return files.Options{Protected: h.protectedPaths, AllowSecrets: o.AllowSecrets, MaxBytes: o.MaxFileBytes}
+}
+
 // newFunnel gathers every tool but the plugins'. Nothing is started yet.
 func (h *Host) newFunnel(o Options, events *event.Stream, workspace string) (*tool.Funnel, error) {
 	webTools, err := web.New(web.Options{Config: o.Web, Getenv: o.Getenv, Secrets: &events.Secrets, Transport: o.Transport})
@@ -45,7 +49,7 @@ func (h *Host) newFunnel(o Options, events *event.Stream, workspace string) (*to
 	sh := shell.New(shell.Options{Config: o.Shell, Protected: h.protectedPaths, AllowSecrets: o.AllowSecrets, Getenv: o.Getenv})
 	h.closers = append(h.closers, sh.Close, func() error { webTools.Close(); return nil })
 	funnel, err := tool.NewFunnel(events, slices.Concat(
-		files.Tools(files.Options{Protected: h.protectedPaths, AllowSecrets: o.AllowSecrets, MaxBytes: o.MaxFileBytes}),
+		files.Tools(h.fileRules(o)),
 		[]*tool.Tool{sh.Tool()}, webTools.Tools(), o.Tools)...)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 )
 
 // An Event is a [RunStarted], [RunEnded], [TurnStarted], [TurnEnded], [Retry], [ToolCall],
-// [Escalation], [Fallback] or [Progress].
+// [Escalation], [Fallback], [Progress] or [Lane].
 type Event interface {
 	run() string
 	// redacted returns a copy without secrets. The original is not changed.
@@ -152,6 +152,19 @@ type Fallback struct {
 // Progress is published when a fan-out starts, and after each of its runs.
 type Progress struct{ Done, Total int }
 
+// Lane is published when a lane of a swarm changes its status. That is a run's, or "blocked" or "retrying".
+type Lane struct {
+	Swarm, Name string
+	Status      Status
+	Digest      string
+}
+
+func (e Lane) redacted(s *Secrets) Event {
+	e.Name, e.Digest = s.Redact(e.Name), s.Redact(e.Digest)
+	return e
+}
+
+func (Lane) run() string          { return "" }
 func (e RunStarted) run() string  { return e.Run }
 func (e RunEnded) run() string    { return e.Run }
 func (e TurnStarted) run() string { return e.Run }

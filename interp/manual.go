@@ -77,6 +77,11 @@ func (v Value) About() (name, text string) {
 	return "", ""
 }
 
+// NeedsArguments reports whether a procedure cannot be called without any.
+func (v Value) NeedsArguments() bool {
+	return v.is(kindClosure) && v.closure().fn.required > 0 || (v.is(kindPrimitive) || v.is(kindControl)) && as[primitive](v).min > 0
+}
+
 // about is what a procedure's source says of it.
 type about struct {
 	formals Value

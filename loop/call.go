@@ -26,6 +26,15 @@ func Own(funnel *tool.Funnel, t *tool.Tool) Native {
 	}
 }
 
+// Given is [Listed] for a tool of one run: see [tool.Funnel.CallGiven].
+func Given(funnel *tool.Funnel, t *tool.Tool) Native {
+	return func(c *interp.Call) (interp.Value, error) {
+		return callTool(c, t, func(ctx context.Context, positional []any, named map[string]any) (any, error) {
+			return funnel.CallGiven(ctx, t, positional, named)
+		})
+	}
+}
+
 // Arguments parts those of a call of t into the positional and those named with keywords.
 func Arguments(t *tool.Tool, args []interp.Value) (positional []interp.Value, named map[string]interp.Value, _ error) {
 	for i := 0; i < len(args); i++ {

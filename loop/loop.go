@@ -40,11 +40,14 @@ type Job struct {
 	Tools    []*tool.Tool
 	MaxTurns int
 
-	Input   string                  // shown as data
-	With    map[string]interp.Value // bound in the sandbox, which owns them from then on
-	Returns *Contract               // nil accepts any answer
-	Notes   string                  // the workspace's, for the system message
-	Context string                  // a transcript to start from
+	Input    string                  // shown as data
+	With     map[string]interp.Value // bound in the sandbox, which owns them from then on
+	Returns  *Contract               // nil accepts any answer
+	Notes    string                  // the workspace's, for the system message
+	Context  string                  // a transcript to start from
+	Briefing string                  // what a lane is told of its swarm
+	// Gate, if set, sees an answer that the contract accepts. Its complaint goes back to the model.
+	Gate func(context.Context, Answer) error
 
 	Skills  []*tool.Tool      // that it has beside its tools
 	Natives map[string]Native // by the name of a tool or skill that the funnel does not list
@@ -154,8 +157,13 @@ func (c *conversation) turn(ctx context.Context) (answered bool, _ error) {
 			x.calls = nil
 			return true, c.conclude(ctx, x)
 		}
-		c.complaint = errors.New(Line(c.complaint.Error(), errorLength, &c.Events.Secrets))
-		x.notes = []string{"Your answer was refused: " + c.complaint.Error() + "\nPut that right, then answer again."}
+		short := Line(c.complaint.Error(), errorLength, &c.Events.Secrets)
+		shown := short
+		if _, hasOutput := errors.AsType[*tool.OutputError](c.complaint); hasOutput {
+			shown = c.Events.Secrets.Redact(c.complaint.Error())
+		}
+		c.complaint = errors.New(short)
+		x.notes = []string{"Your answer was refused: " + shown + "\nPut that right, then answer again."}
 		c.countStale(x.said, e)
 	} else {
 		x.notes = slices.Concat(e.notes, advice(message.Truncated, scanned, c.countStale(x.said, e)), c.coach.reminders(c.sandbox))
@@ -184,7 +192,14 @@ func (c *conversation) accept(ctx context.Context, a Answer, said string) (Answe
 	if err := c.coach.doubt(a, said, c.sandbox, c.outcome.Turns == c.job.MaxTurns); err != nil {
 		return Answer{}, err
 	}
-	return c.job.Returns.settle(ctx, a)
+	a, err := c.job.Returns.settle(ctx, a)
+	if err == nil && c.job.Gate != nil {
+		err = c.job.Gate(ctx, a)
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	return a, nil
 }
 
 func (c *conversation) isNative() bool { return c.job.Persona.Protocol == persona.Native }

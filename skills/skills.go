@@ -14,12 +14,14 @@ import (
 	"github.com/errand/errand/loop/memory"
 	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/loop/run"
+	"github.com/errand/errand/loop/swarm"
 	"github.com/errand/errand/tool"
 )
 
 // Options say what skills work with. Every field must be set.
 type Options struct {
 	Runner  *run.Runner
+	Swarms  *swarm.Coordinator
 	Store   *store.Store
 	Memory  config.Memory
 	Shipped string // the text of skills.scm
@@ -48,11 +50,14 @@ type native struct {
 	run                  func(*Set, *interp.Call) (interp.Value, error)
 }
 
-const taskKeywords = " [#:tools names] [#:persona name] [#:turns count] [#:input value] [#:with bindings] [#:returns schema] [#:hard #t] [#:key text]"
+const (
+	laneKeywords = " [#:tools names] [#:persona name] [#:turns count] [#:input value] [#:with bindings] [#:returns schema] [#:hard #t]"
+	taskKeywords = laneKeywords + " [#:key text]"
+)
 
 // natives is the one list of them. Whatever is here is bound, completed and documented.
 func natives() []native {
-	return []native{
+	return append(swarmNatives(), []native{
 		{"delegate", "goal" + taskKeywords,
 			"Hands a goal to a subagent and returns its one-line digest. A failure is a digest that starts with (subagent. The first three keywords may be left out.", (*Set).delegate},
 		{"delegate-all", "goals" + taskKeywords,
@@ -75,7 +80,7 @@ func natives() []native {
 		{"help", "[name]", "Lists the skills, tools and commands.", showing((*Set).help)},
 		{"doc", "name", "Shows how a name is used, as in (doc 'delegate).", showing((*Set).doc)},
 		{"apropos", "text", `Searches all names and descriptions, as in (apropos "json").`, showing((*Set).apropos)},
-	}
+	}...)
 }
 
 // IsReserved reports whether a tool of that name would hide something that skills rely on.

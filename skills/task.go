@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/run"
+	"github.com/errand/errand/tool/stage"
 )
 
 // A parameter says how one of delegate's arguments sets the task.
@@ -220,7 +221,7 @@ func predicate(c *interp.Call, procedure interp.Value) *loop.Contract {
 		rule = "The answer must satisfy " + name
 	}
 	return &loop.Contract{Description: rule, Check: func(during context.Context, a loop.Answer) error {
-		ctx, cancel := context.WithCancel(caller) // it runs as its author, but no longer than the run
+		ctx, cancel := context.WithCancel(stage.With(caller, stage.Of(during))) // it runs as its author, but no longer than the run
 		defer cancel()
 		defer context.AfterFunc(during, cancel)()
 		argument, err := a.Datum.Copy() // it may keep or change what it is given

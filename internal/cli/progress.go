@@ -39,6 +39,12 @@ func (p progress) show(e event.Event) {
 		if e.Run != "" {
 			p.line("%s", describeCall(e))
 		}
+	case event.Lane:
+		if e.Digest != "" {
+			p.line("lane %s: %s: %s", e.Name, e.Status, e.Digest)
+		} else if e.Status == event.StatusRunning {
+			p.line("lane %s: %s", e.Name, e.Status)
+		}
 	case event.RunEnded:
 		p.line("%s, %d tokens, %s", e.Status, e.Usage.Input+e.Usage.Output, tenths(e.Elapsed))
 	}

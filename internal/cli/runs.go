@@ -23,11 +23,7 @@ func (inv *invocation) runsCommand() *cobra.Command {
 	var asJSON, asHTML, all, keyed bool
 	var age time.Duration
 	list := inv.storeCommand("runs", "List runs, and show, resume or prune them", 0, func(s session, _ []string) error {
-		workspace := ""
-		if inv.flags.Workspace != "" {
-			workspace = s.options.Workspace
-		}
-		return s.listRuns(workspace, all, asJSON)
+		return s.listRuns(inv.namedWorkspace(s), all, asJSON)
 	})
 	list.Flags().BoolVar(&all, "all", false, "list the archived too")
 	list.Flags().BoolVar(&asJSON, "json", false, "print JSON")
@@ -63,8 +59,17 @@ func (inv *invocation) runsCommand() *cobra.Command {
 	prune.Flags().DurationVar(&age, "older-than", 0, "remove instead those that ended over `AGE` ago, such as 72h or 0s")
 	prune.Flags().BoolVar(&keyed, "keyed", false, "remove the results of keyed runs too")
 
-	list.AddCommand(append(inv.ledgerCommands(), show, inv.resumeCommand(), prune)...)
+	list.AddCommand(show, inv.resumeCommand(), prune)
+	list.AddCommand(append(inv.ledgerCommands(), inv.receiptCommands()...)...)
 	return list
+}
+
+// namedWorkspace is empty without --workspace, so that a list has every one.
+func (inv *invocation) namedWorkspace(s session) string {
+	if inv.flags.Workspace == "" {
+		return ""
+	}
+	return s.options.Workspace
 }
 
 // storeCommand makes a command that works on the store, and runs none of the user's code.

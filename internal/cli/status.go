@@ -3,12 +3,14 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/errand/errand/event"
 	"github.com/errand/errand/internal/cli/internal/screen"
+	"github.com/errand/errand/loop"
 )
 
 const (
@@ -23,6 +25,7 @@ type status struct {
 
 	mu    sync.Mutex
 	runs  map[string]bool // that are under way, and whether in the background
+	lanes []event.Lane    // that have not ended
 	tally tally
 	timer *time.Timer // nil while there is no work
 }
@@ -59,6 +62,11 @@ func (s *status) show(e event.Event) {
 	case event.RunEnded:
 		delete(s.runs, e.Run)
 		quiet = quiet && (e.Status == event.StatusOK || e.Status == event.StatusCancelled)
+	case event.Lane:
+		s.lanes = slices.DeleteFunc(s.lanes, func(l event.Lane) bool { return l.Swarm == e.Swarm && l.Name == e.Name })
+		if e.Digest == "" {
+			s.lanes = append(s.lanes, e)
+		}
 	case event.Progress:
 		if s.tally.fan = e; e.Done == e.Total && s.timer != nil {
 			s.line("%s, %s", count(e.Total, "run"), s.tally.cost())
@@ -82,7 +90,7 @@ func (s *status) fanning() bool { return s.tally.fan.Done < s.tally.fan.Total }
 
 // draw needs the lock.
 func (s *status) draw() {
-	if len(s.runs) == 0 && !s.fanning() {
+	if len(s.runs)+len(s.lanes) == 0 && !s.fanning() {
 		if s.timer != nil {
 			s.timer.Stop()
 			s.console.setStatus("")
@@ -111,6 +119,15 @@ func (s *status) stage() string {
 	}
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	spinner := frames[int(time.Since(s.tally.since)/tick)%len(frames)]
+	if len(s.lanes) > 0 {
+		var running []string
+		for _, l := range s.lanes {
+			if l.Status == event.StatusRunning {
+				running = append(running, l.Name)
+			}
+		}
+		return fmt.Sprintf("%c %s to go (%s)", spinner, count(len(s.lanes), "lane"), loop.Line(strings.Join(running, ", "), argumentLength, nil))
+	}
 	if _, known := s.runs[s.tally.turn.Run]; known && len(s.runs) == 1 {
 		return fmt.Sprintf("%c turn %d of %d", spinner, s.tally.turn.Turn, s.tally.turn.MaxTurns)
 	}

@@ -51,6 +51,7 @@ type Config struct {
 	Agent   Agent
 	Memory  Memory
 	Runs    Runs
+	Swarm   Swarm
 	Tools   ToolPolicy
 	Ceiling int      // tokens of a thread; zero means the default
 	Skills  []string // the files and folders that the operator named

@@ -38,6 +38,7 @@ type file struct {
 	Agent   Agent                     `toml:"agent"`
 	Memory  Memory                    `toml:"memory"`
 	Runs    Runs                      `toml:"runs"`
+	Swarm   Swarm                     `toml:"swarm"`
 	Tools   ToolPolicy                `toml:"tools"`
 	Shell   Shell                     `toml:"shell"`
 	Web     Web                       `toml:"web"`
@@ -123,8 +124,8 @@ func (c *Config) apply(f *file) error {
 		return errors.New("a limit in [endpoint] is negative")
 	}
 	c.Endpoint, c.AllowSecrets, c.Agent, c.Memory = f.Endpoint, f.Files.AllowSecrets, f.Agent, f.Memory
-	c.Runs, c.Tools = f.Runs, f.Tools
-	err := cmp.Or(f.Agent.Validate(), f.Runs.Validate(), f.Tools.Validate())
+	c.Runs, c.Swarm, c.Tools = f.Runs, f.Swarm, f.Tools
+	err := cmp.Or(f.Agent.Validate(), f.Runs.Validate(), f.Swarm.Validate(), f.Tools.Validate())
 	if err != nil {
 		return err
 	}

@@ -43,12 +43,18 @@ func (c *Client) enter(ctx context.Context, e Endpoint) (s *server, leave func()
 	if f := s.refusal(false); f != nil {
 		return nil, nil, f
 	}
+	unpool, err := enterPool(ctx)
+	if err != nil {
+		return nil, nil, transportFault(e, err)
+	}
 	own, err := s.limiter.enter(ctx)
 	if err != nil {
+		unpool()
 		return nil, nil, transportFault(e, err)
 	}
 	shared, err := c.limiter.enter(ctx)
 	leave = func() {
+		defer unpool()
 		c.limiter.leave(shared)
 		s.limiter.leave(own)
 	}

@@ -41,8 +41,10 @@ func (run *Run) admit(ctx context.Context) error {
 	if run.family == nil {
 		return Fail(Denied, fmt.Errorf("delegate: %w", tool.ErrBarred))
 	}
-	if most := r.Limits.MaxChildrenPerAgent; run.task.spawned && r.CallerOf(ctx).IsModel && len(run.family.Active()) >= most {
-		return Fail(Denied, fmt.Errorf("%d subagents are active, which is runs.max_children_per_agent; (yield) waits for one", most))
+	if run.task.spawned {
+		if err := r.CheckRoom(ctx); err != nil {
+			return err
+		}
 	}
 	checking, cancel := bound(ctx, run.info.ID, Task{Workspace: run.task.Workspace}, r.Timeout)
 	defer cancel()
@@ -64,6 +66,14 @@ func (run *Run) admit(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// CheckRoom refuses a model that has as many children as it may.
+func (r *Runner) CheckRoom(ctx context.Context) error {
+	if most, caller := r.Limits.MaxChildrenPerAgent, r.CallerOf(ctx); caller.IsModel && len(caller.Family.Active()) >= most {
+		return Fail(Denied, fmt.Errorf("%d subagents are active, which is runs.max_children_per_agent; (yield) waits for one", most))
+	}
+	return nil
 }
 
 func (r *Runner) escalate(ctx context.Context, id string, task Task, p *persona.Persona) error {

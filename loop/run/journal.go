@@ -16,6 +16,7 @@ import (
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/tool"
+	"github.com/errand/errand/tool/stage"
 )
 
 // A Step is one thing that happened in a run. Its kinds and their texts are a stored format.
@@ -197,6 +198,8 @@ func (j *journal) call(c *interp.Call, t *tool.Tool, source string, native loop.
 	switch step := j.next(source, source, stepResult, stepFailure); {
 	case j.err != nil:
 		return interp.Unspecified, interp.Abort(j.err)
+	case step != nil && writes && t.Reach == tool.Workspace && stage.Of(ctx) != nil: // gates and the merge need the files
+		return native(c)
 	case step != nil && step.Kind == stepResult:
 		return interp.Deserialize(step.Response)
 	case step != nil:

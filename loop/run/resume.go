@@ -31,6 +31,7 @@ type storedTask struct {
 	Key          string `json:"key,omitempty"`
 	Orchestrator bool   `json:"orchestrator,omitempty"`
 	Predicate    bool   `json:"predicate,omitempty"`
+	Staged       bool   `json:"staged,omitempty"`
 	Altered      bool   `json:"altered,omitempty"`
 }
 
@@ -63,7 +64,7 @@ func (run *Run) request() request {
 }
 
 func (run *Run) storedTask(q request) string {
-	t := storedTask{request: q, Turns: run.task.Turns, Key: run.task.Key, Orchestrator: run.children != nil}
+	t := storedTask{request: q, Turns: run.task.Turns, Key: run.task.Key, Orchestrator: run.children != nil, Staged: run.staged}
 	t.Predicate = run.job.Returns != nil && q.Schema == ""
 	secrets := &run.runner.Loop.Events.Secrets
 	t.Goal, t.Input, t.Context = secrets.Redact(q.Goal), secrets.Redact(q.Input), secrets.Redact(q.Context) // as the prompt has them
@@ -249,6 +250,8 @@ func (r *Runner) Resume(ctx context.Context, target string) Result {
 		return r.Refuse(fmt.Errorf("run %s is still %s", ShortID(row.ID), row.Status))
 	case row.Status != store.Interrupted:
 		return r.resultOf(row)
+	case stored.Staged:
+		return r.Refuse(errors.New("it worked in a swarm, whose staged files ended with its process; run the swarm again"))
 	case stored.Predicate:
 		return r.Refuse(errors.New("its answer must pass a predicate, which is not stored; with #:key, running its script again resumes it"))
 	}

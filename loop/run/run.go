@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/tool"
+	"github.com/errand/errand/tool/stage"
 )
 
 const (
@@ -39,6 +41,7 @@ type Run struct {
 	cancel context.CancelCauseFunc
 	id     string // set when it is queued
 	task   Task   // with its defaults filled in
+	staged bool   // it works on a lane's stage
 
 	// These are its own goroutine's.
 	job      loop.Job
@@ -107,7 +110,7 @@ func (r *Runner) newRun(ctx, life context.Context, task Task, spawned bool) (*Ru
 	}
 	task.Workspace = cmp.Or(task.Workspace, tool.ScopeOf(ctx).Workspace, r.Workspace)
 	task.spawned = spawned
-	run := &Run{runner: r, done: make(chan struct{}), task: task, unheard: spawned}
+	run := &Run{runner: r, done: make(chan struct{}), task: task, unheard: spawned, staged: stage.Of(ctx) != nil}
 	run.value = interp.Opaque(run)
 	life, run.cancel = context.WithCancelCause(life)
 	run.family, _ = r.FamilyOf(ctx)
@@ -171,7 +174,7 @@ func (run *Run) execute(ctx context.Context) {
 	run.show(ctx, func(info *Info) { info.Status, info.Started = string(event.StatusRunning), cmp.Or(info.Started, start) })
 	r.Loop.Events.Publish(event.RunStarted{
 		Run: id, Thread: run.info.Thread, Goal: run.job.Goal, Persona: run.task.Persona, Model: run.job.Persona.Model,
-		Tools: run.task.Tools, Unmapped: run.task.unmapped, MaxTurns: run.job.MaxTurns, Background: run.task.spawned || run.info.Depth > 1,
+		Tools: run.task.Tools, Unmapped: run.task.unmapped, MaxTurns: run.job.MaxTurns, Background: run.task.spawned || run.info.Depth > 1 || run.staged,
 	})
 	outcome := run.workOrFallBack(run.equip(ctx))
 	run.rest()
@@ -185,13 +188,13 @@ func (run *Run) execute(ctx context.Context) {
 // equip gives the job what depends on the run, and returns the context of its work.
 func (run *Run) equip(ctx context.Context) context.Context {
 	r, job := run.runner, &run.job
-	job.Intercept, job.Notes = run.intercept, r.contextFiles(ctx, job.Tools)
+	job.Intercept, job.Notes = run.intercept, strings.TrimSpace(r.contextFiles(ctx, job.Tools)+"\n\n"+r.CallerOf(ctx).steering)
+	if gate := job.Gate; gate != nil {
+		job.Gate = run.idling(gate)
+	}
 	if contract := job.Returns; contract != nil && contract.Schema == nil { // a predicate may start runs of its own
 		idling := *contract
-		idling.Check = func(ctx context.Context, a loop.Answer) (err error) {
-			run.idle(ctx, func() { err = contract.Check(ctx, a) })
-			return err
-		}
+		idling.Check = run.idling(contract.Check)
 		job.Returns = &idling
 	}
 	if run.children == nil {
@@ -201,6 +204,13 @@ func (run *Run) equip(ctx context.Context) context.Context {
 	caller.Family, caller.Persona, caller.IsModel, caller.Call, caller.run = run.children, job.Persona, true, nil, run
 	job.Inbox = run.journal.inbox(run.children)
 	return r.WithCaller(ctx, caller)
+}
+
+func (run *Run) idling(check func(context.Context, loop.Answer) error) func(context.Context, loop.Answer) error {
+	return func(ctx context.Context, a loop.Answer) (err error) {
+		run.idle(ctx, func() { err = check(ctx, a) })
+		return err
+	}
 }
 
 // rest gives up the run's slot.

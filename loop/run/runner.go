@@ -60,7 +60,8 @@ type Caller struct {
 	// Call is the context of the evaluation or message. Interrupting it stops the runs that it spawned.
 	Call context.Context
 
-	run *Run // set if the caller is an orchestrator
+	run      *Run   // set if the caller is an orchestrator
+	steering string // of the lane that it works in
 }
 
 // WithCaller returns a context whose runs on r are c's.

@@ -46,6 +46,7 @@ type Task struct {
 
 	spawned  bool
 	unmapped []string
+	lane     *Lane
 }
 
 // prepare finds every fault that can be found before a request is sent, and fills in the task's defaults.
@@ -56,7 +57,7 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	if job.Goal == "" {
 		return errors.New("the goal is empty; say what the subagent should do")
 	}
-	if err := checkName(task.Name); err != nil {
+	if err := cmp.Or(CheckName(task.Name), checkOnStage(ctx, task)); err != nil {
 		return err
 	}
 	var skills []*tool.Tool
@@ -84,6 +85,9 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	} else {
 		job.Skills, job.Natives = nil, nil
 	}
+	if err := task.lane.fit(r, &job, task.Tools == nil); err != nil {
+		return err
+	}
 	job.MaxTurns = max(1, min(cmp.Or(task.Turns, job.Persona.MaxTurns, DefaultTurns), r.MaxTurns))
 	if job.With, err = variables(task.With, job.Tools); err != nil {
 		return err
@@ -104,7 +108,8 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
-func checkName(name string) error {
+// CheckName says why a name cannot be a run's.
+func CheckName(name string) error {
 	const letters = "abcdefghijklmnopqrstuvwxyz"
 	if name != "" && (len(name) > 64 || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789_-") != "" || name == "last" || name == "all") {
 		return errors.New("a run's name is up to 64 small letters, digits, _ and -, starts with a letter, and is not last or all")

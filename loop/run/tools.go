@@ -15,7 +15,7 @@ import (
 // and all that starts or controls runs.
 var excluded = []string{
 	"remember", "forget", "pin", "unpin", "query", "episodes", "metta", "eval", "send",
-	"delegate", "delegate-all", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm",
+	"delegate", "delegate-all", "ask", "spawn", "await", "await-all", "yield", "stop", "swarm", "swarm-retry",
 	"run-status", "run-value", "run-info", "subagents", "history", "agents",
 }
 

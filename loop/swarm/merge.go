@@ -1,0 +1,202 @@
+package swarm
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/store"
+	"github.com/errand/errand/tool/files"
+	"github.com/errand/errand/tool/stage"
+)
+
+// A merge is the changes of several lanes as one, and what speaks against it.
+type merge struct {
+	*swarm
+	changes []stage.Change // in order
+	writers map[string][]write
+	faults  []fault
+	dropped []string
+}
+
+// A write is one lane's change of a path.
+type write struct {
+	stage.Change
+	lane *lane
+}
+
+// A fault is a path that cannot be merged.
+type fault struct {
+	code  Code
+	path  string
+	lanes []*lane // in order
+}
+
+// merge combines lanes, which are in order.
+func (s *swarm) merge(lanes []*lane) *merge {
+	m := &merge{swarm: s, writers: map[string][]write{}}
+	for _, l := range lanes {
+		for _, c := range l.changes {
+			m.writers[c.Path] = append(m.writers[c.Path], write{c, l})
+		}
+		for _, path := range l.trespasses() {
+			m.faults = append(m.faults, fault{OutsideWriteSet, path, []*lane{l}})
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(m.writers)) {
+		writes := m.writers[path]
+		c := writes[len(writes)-1].Change
+		c.Old, c.Stale = writes[0].Old, writes[0].Stale
+		c.ByTool = slices.ContainsFunc(writes, func(w write) bool { return w.ByTool })
+		if c.Old != c.New {
+			m.changes = append(m.changes, c)
+		}
+		m.findOverlaps(path)
+	}
+	m.dropScratch()
+	return m
+}
+
+// trespasses lists the lane's changes outside its write set. A folder that comes or goes with its contents is judged by those.
+func (l *lane) trespasses() (paths []string) {
+	parents := map[string]bool{}
+	for _, c := range l.changes {
+		parents[filepath.Dir(c.Path)] = true
+	}
+	for _, c := range l.changes {
+		follows := parents[c.Path] && (c.Old.Kind == stage.None || c.New.Kind == stage.None)
+		if l.Mode != Mutation || !follows && !covers(l.globs, c.Path) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+// findOverlaps finds the unordered lanes that changed a path, or of which one removed a folder above it.
+func (m *merge) findOverlaps(path string) {
+	collide := func(a, b write) {
+		if a.lane != b.lane && !a.lane.ancestors[b.lane] && !b.lane.ancestors[a.lane] {
+			if slices.Index(m.lanes, a.lane) > slices.Index(m.lanes, b.lane) {
+				a, b = b, a
+			}
+			m.faults = append(m.faults, fault{Overlap, path, []*lane{a.lane, b.lane}})
+		}
+	}
+	makesFolder := func(w write) bool { return w.Old.Kind == stage.None && w.New.Kind == stage.Folder }
+	for i, w := range m.writers[path] {
+		for _, other := range m.writers[path][:i] {
+			if !makesFolder(w) || !makesFolder(other) {
+				collide(other, w)
+			}
+		}
+		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+			for _, other := range m.writers[dir] {
+				if other.New.Kind != stage.Folder && !slices.ContainsFunc(m.writers[path], func(own write) bool { return own.lane == other.lane }) {
+					collide(other, w)
+				}
+			}
+		}
+	}
+}
+
+func (m *merge) view() *stage.Stage { return stage.New(m.workspace, nil, m.changes) }
+
+// dropScratch gives up, whole, each folder or file that is at fault, that git ignores and that only
+// commands changed. Else no two lanes could both build or test.
+func (m *merge) dropScratch() {
+	if len(m.faults) == 0 {
+		return
+	}
+	ignored := files.Ignored(m.view())
+	topOf := func(path string) string { return ignored(m.writers[path][0].Change) }
+	scratch := map[string]bool{}
+	for _, f := range m.faults {
+		if m.writers[f.path] != nil && !slices.Contains(m.dropped, topOf(f.path)) { // else it is in the way of a removal
+			scratch[topOf(f.path)] = true
+		}
+	}
+	for path, writes := range m.writers {
+		if slices.ContainsFunc(writes, func(w write) bool { return w.ByTool }) {
+			delete(scratch, topOf(path))
+		}
+	}
+	delete(scratch, "")
+	isScratch := func(path string) bool {
+		for path != "." && !scratch[path] {
+			path = filepath.Dir(path)
+		}
+		return path != "."
+	}
+	m.changes = slices.DeleteFunc(m.changes, func(c stage.Change) bool { return isScratch(c.Path) })
+	m.faults = slices.DeleteFunc(m.faults, func(f fault) bool { return isScratch(f.path) })
+	m.dropped = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(m.dropped, maps.Keys(scratch)))))
+}
+
+// compare holds the merge against the workspace as it is now, and returns its commit.
+func (m *merge) compare() (*stage.Commit, error) {
+	if len(m.changes) == 0 {
+		return &stage.Commit{Workspace: m.workspace}, nil
+	}
+	for {
+		m.faults = slices.DeleteFunc(m.faults, func(f fault) bool { return f.code == Protected || f.code == ChangedMeanwhile })
+		commit, changed, err := stage.NewCommit(m.workspace, m.changes)
+		if err != nil {
+			return nil, err
+		}
+		m.blame(Protected, m.Files.Forbidden(m.view(), m.changes))
+		m.blame(ChangedMeanwhile, changed)
+		before := len(m.dropped)
+		if m.dropScratch(); len(m.dropped) == before {
+			return commit, nil
+		}
+	}
+}
+
+func (m *merge) blame(code Code, paths []string) {
+	for _, path := range paths {
+		f, place := fault{code: code, path: path}, path
+		for place != "." && m.writers[place] == nil {
+			place = filepath.Dir(place)
+		}
+		for _, w := range m.writers[place] {
+			f.lanes = append(f.lanes, w.lane)
+		}
+		m.faults = append(m.faults, f)
+	}
+}
+
+// report puts a merge in the receipt, with one finding for all the paths that have the same fault.
+func (a *attempt) report(m *merge) {
+	a.receipt.Dropped, a.receipt.Files = m.dropped, nil
+	for _, c := range m.changes {
+		a.receipt.Files = append(a.receipt.Files, fileOf(c))
+	}
+	var findings []Finding
+	places := map[string]int{}
+	for _, f := range m.faults {
+		names := namesOf(f.lanes)
+		key := fmt.Sprintf("%s %q", f.code, names)
+		if _, known := places[key]; !known {
+			places[key], findings = len(findings), append(findings, Finding{Code: f.code, Lanes: names})
+		}
+		finding := &findings[places[key]]
+		if last := len(finding.Paths) - 1; last < 0 || !store.Within(finding.Paths[last], f.path) {
+			finding.Paths = append(finding.Paths, f.path)
+		}
+	}
+	for _, f := range findings[:min(len(findings), maxLanes)] {
+		f.Message = fmt.Sprintf(messages[f.Code], strings.Join(f.Lanes, " and "), some(f.Paths))
+		a.refuse(f)
+	}
+}
+
+// some names the first few of many.
+func some(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
