@@ -1,6 +1,7 @@
 package tester
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -64,12 +65,12 @@ func (t *trial) beside(ending string) string {
 func (t *trial) run(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, testTimeout, fmt.Errorf("the test took more than %s", testTimeout))
 	defer cancel()
-	workspace, err := os.MkdirTemp("", "errand-test")
+	dir, err := os.MkdirTemp("", "errand-test")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(workspace)
-	if t.host, err = t.newHost(workspace); err != nil {
+	defer os.RemoveAll(dir)
+	if t.host, err = t.newHost(dir); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, t.host.Close()) }()
@@ -82,15 +83,17 @@ func (t *trial) run(ctx context.Context) (err error) {
 }
 
 // newHost takes nothing from the user's own config or keys, so a test does the same everywhere.
-func (t *trial) newHost(workspace string) (*errand.Host, error) {
+func (t *trial) newHost(dir string) (*errand.Host, error) {
+	workspace := filepath.Join(dir, "workspace")
 	o, err := errand.FileOptions(t.beside("_test.toml"))
-	if err != nil {
+	if err = cmp.Or(err, os.Mkdir(workspace, 0o700)); err != nil {
 		return nil, err
 	}
 	if o.Plugins = append(o.Plugins, t.plugins...); t.beside(".lua") != "" {
 		o.Plugins = append(o.Plugins, t.beside(".lua"))
 	}
 	o.Workspace, o.Stdout, o.Stderr, o.Transport, o.Getenv = workspace, t, t, &t.stubs, t.stubs.getenv
+	o.StateDir = filepath.Join(dir, "state") // without which no swarm merges
 	o.Endpoint = errand.Endpoint{BaseURL: "http://model.test/v1", Model: "stub"}
 	return errand.New(o)
 }
