@@ -1,6 +1,7 @@
 package errand_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -63,4 +64,18 @@ func TestAToolsListIsShownALineAnItem(t *testing.T) {
 	endpoint := saying(t, `(grep "47") (list-files) (grep "absent") (map string-length (list-files))`)
 	newHost(t, endpoint, errand.Options{}).Delegate(t.Context(), errand.Task{Goal: "g", Workspace: writeFiles(t, map[string]string{"a": "4711", "b": ""})})
 	wantAll(t, lastPrompt(endpoint), "returned 1 item:\npath: a, line: 1, text: 4711\n", "returned 2 items:\na\nb\n", "an empty list", "returned: (1 1)")
+}
+
+// These are from SmolLM2 in the evaluation.
+func TestRealRepliesThatCopyThePromptNeitherAnswerNorWrite(t *testing.T) {
+	for _, reply := range []string{
+		`(emit answer) 6243`, `(emit) The word rabbit in oyster.txt should be penguin. Please correct it.`, `(emit unless you need another call)`,
+		`(write-file path "camel.pid" "9783")`, `(write-file path text)`, `(edit-file old new) Replace the one exact match of old in a file with new.`,
+	} {
+		dir := t.TempDir()
+		result := newHost(t, saying(t, reply), errand.Options{Workspace: dir}).Delegate(t.Context(), errand.Task{Goal: "g", Persona: "worker", Turns: 1})
+		if !errors.Is(result.Err, errand.ErrTurns) || len(snapshot(t, dir)) > 0 {
+			t.Errorf("%s: got %s", reply, result.Digest)
+		}
+	}
 }

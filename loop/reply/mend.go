@@ -68,6 +68,9 @@ func (m mender) mend(f Form) Form {
 	if t != nil {
 		f.Items = append(f.Items[:1], m.order(t, f.Items[1:])...)
 	}
+	if t == emitTool && len(f.Items) == 3 && f.Items[1].Text == "answer" && m.isBareText(f.Items[1]) { // copied from its signature
+		f.Items = slices.Delete(f.Items, 1, 2)
+	}
 	reads := t != nil && t != emitTool && t.Effect == tool.Read
 	for i, item := range f.Items {
 		if reads && i > 0 && m.isBareText(item) {
