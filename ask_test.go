@@ -183,3 +183,15 @@ func TestASkillGivesASubagentNoWayOut(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+func TestASchemaWithoutATypeRefusesWhatBreaksIt(t *testing.T) {
+	for schema, replies := range map[string][]string{
+		`{"properties": {"n": {"type": "integer"}}}`: {`(emit {"n": "x"})`, `(emit "words")`, `(emit {"n": 3})`},
+		`{"items": {"type": "integer"}}`:             {`(emit "[\"x\"]")`, `(emit "words")`, `(emit '(3))`},
+	} {
+		contract, _ := errand.Schema(schema)
+		if result := newHost(t, saying(t, replies...), errand.Options{}).Delegate(t.Context(), errand.Task{Goal: "g", Returns: contract}); result.Err != nil || result.Turns != 3 {
+			t.Errorf("%s: got %s in %d turns", schema, result.Digest, result.Turns)
+		}
+	}
+}

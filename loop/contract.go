@@ -34,6 +34,11 @@ func SchemaContract(text []byte) (*Contract, error) {
 	if err == nil {
 		err = checkSchema(&schema)
 	}
+	if schema.Type == "" && schema.Types == nil && len(schema.Properties)+len(schema.Required) > 0 {
+		schema.Type = "object" // or else any text would pass, even that of an object that does not
+	} else if schema.Type == "" && schema.Types == nil && schema.Items != nil {
+		schema.Type = "array"
+	}
 	var resolved *jsonschema.Resolved
 	if err == nil {
 		resolved, err = schema.Resolve(nil) // with no loader, a reference fetches nothing
@@ -105,8 +110,8 @@ func withFloats(data any) any {
 	return data
 }
 
-// settle returns the answer as the contract accepts it. Text that holds JSON may stand for that data.
-func (c *Contract) settle(ctx context.Context, a Answer) (Answer, error) {
+// Accept returns the answer as the contract accepts it. Text that holds JSON may stand for that data.
+func (c *Contract) Accept(ctx context.Context, a Answer) (Answer, error) {
 	if c == nil {
 		return a, nil
 	}
@@ -138,7 +143,7 @@ func (c *Contract) settle(ctx context.Context, a Answer) (Answer, error) {
 
 // Settle is what a run does with an answer that is text.
 func (c *Contract) Settle(ctx context.Context, text string) (Answer, error) {
-	return c.settle(ctx, *textAnswer(text))
+	return c.Accept(ctx, *textAnswer(text))
 }
 
 func textAnswer(text string) *Answer {

@@ -192,7 +192,7 @@ func (c *conversation) accept(ctx context.Context, a Answer, said string) (Answe
 	if err := c.coach.doubt(a, said, c.sandbox, c.outcome.Turns == c.job.MaxTurns); err != nil {
 		return Answer{}, err
 	}
-	a, err := c.job.Returns.settle(ctx, a)
+	a, err := c.job.Returns.Accept(ctx, a)
 	if err == nil && c.job.Gate != nil {
 		err = c.job.Gate(ctx, a)
 	}
