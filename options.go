@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/config"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/loop/persona"
+	"github.com/errand/errand/loop/run"
 	"github.com/errand/errand/tool"
 )
 
@@ -69,6 +70,9 @@ type Options struct {
 	Model model.Completer
 	// Limiter, if set, bounds the chat requests of all the hosts that share it.
 	Limiter *model.Limiter
+
+	// Remote, if set, has workers carry out the runs. bridge/temporal has one.
+	Remote run.Remote
 
 	// Stdin, Stdout, Stderr and Args are what scripts see. Subagents see none of them.
 	// Plugins log to Stderr.

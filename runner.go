@@ -45,6 +45,7 @@ func newRunner(o Options, l *loop.Loop, s *store.Store, workspace string) *run.R
 			AllowAgents:         o.Runs.AllowAgents,
 			SkipContextFiles:    o.Runs.SkipContextFiles,
 		},
+		Remote:         o.Remote,
 		ToolPolicy:     o.ToolPolicy,
 		Store:          s,
 		Personas:       personas,
@@ -59,6 +60,8 @@ func tapeOf(o Options) (*run.Tape, error) {
 	switch {
 	case o.Record != "" && o.Replay != "":
 		return nil, errors.New("a host can record or replay, not both")
+	case o.Remote != nil && o.Record+o.Replay != "":
+		return nil, errors.New("runs on workers can be neither recorded nor replayed; do that on one machine")
 	case o.Record != "":
 		return run.Record(o.Record)
 	case o.Replay != "":

@@ -92,6 +92,11 @@ func (h *Host) Prune(ctx context.Context, age time.Duration, keyed bool) (int64,
 	return during(ctx, h, func(ctx context.Context) (int64, error) { return h.store.Prune(ctx, time.Now().Add(-age), keyed) })
 }
 
+// Serve carries out an order as a worker, with this host's personas, tools and policy.
+func (h *Host) Serve(ctx context.Context, order run.Order, link run.Link) (run.Report, error) {
+	return during(ctx, h, func(ctx context.Context) (run.Report, error) { return h.runner.Serve(ctx, order, link), nil })
+}
+
 // A Channel is the user's side of a conversation.
 type Channel interface {
 	// Receive returns the next message, or [io.EOF] once the user has left.

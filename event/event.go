@@ -75,6 +75,9 @@ func (u Usage) Plus(v Usage) Usage {
 // RunStarted is published before a run's first turn.
 type RunStarted struct {
 	Run        string
+	Requester  string // the run that started it, or ""
+	Queue      string // that it was sent to, if a worker does its work
+	Provider   string
 	Thread     string
 	Background bool // it was spawned, or is a subagent's child
 	Parent     bool // it is the parent agent's work on one message, not a subagent

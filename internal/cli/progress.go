@@ -24,7 +24,9 @@ type progress struct {
 func (p progress) show(e event.Event) {
 	switch e := e.(type) {
 	case event.RunStarted:
-		if !e.Parent {
+		if e.Queue != "" {
+			p.line("%s on the queue %s", e.Persona, e.Queue)
+		} else if !e.Parent {
 			p.line("%s on %s", e.Persona, e.Model)
 		}
 	case event.Fallback:

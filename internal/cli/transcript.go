@@ -39,7 +39,9 @@ func transcriptText(t errand.Transcript) string {
 		}
 	}
 	b.WriteString(infoText(t.Info))
-	part("goal", t.Goal)
+	if part("goal", t.Goal); t.Worker != "" {
+		part("worker", t.Worker+" has the turns, as run "+t.WorkerRun)
+	}
 	for i, turn := range t.Turns {
 		if turn.Prompt != "" {
 			part(fmt.Sprintf("%d: reply (%d tokens in, %d out)", i+1, turn.Usage.Input, turn.Usage.Output), turn.Reply)

@@ -132,6 +132,12 @@ func (s *Store) Balance(ctx context.Context, thread string) (Balance, error) {
 	return append(rows, Balance{})[0], err
 }
 
+// CountCalls returns how many rows of the ledger are a run's.
+func (s *Store) CountCalls(ctx context.Context, thread, run string) (int, error) {
+	counts, err := selectAll(ctx, s, column[int], `SELECT count(*) FROM calls WHERE thread = ? AND run = ?`, thread, run)
+	return append(counts, 0)[0], err
+}
+
 // A Filter selects from the ledger. The zero Filter takes all of it.
 type Filter struct {
 	Thread string

@@ -58,6 +58,9 @@ type Run struct {
 	Thread    string `json:"thread"`
 	Requester string `json:"requester,omitempty"` // a run's id, or the name of a session
 	Depth     int    `json:"depth"`
+	Queue     string `json:"queue,omitempty"`      // if it was sent to one
+	Worker    string `json:"worker,omitempty"`     // that took it from there
+	WorkerRun string `json:"worker_run,omitempty"` // its id on that, which has the transcript
 
 	Created time.Time `json:"created"`
 	Started time.Time `json:"started,omitzero"`

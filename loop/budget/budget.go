@@ -34,6 +34,7 @@ type Thread struct {
 	id           func() string
 	named        bool // other processes may use it too, so its balance is the store's
 	parentPrices func() *persona.Prices
+	debt         *debt // set if it stands for a thread of another host
 
 	mu      sync.Mutex
 	balance store.Balance
@@ -60,7 +61,12 @@ func (l *Ledger) Conversation(name string, parent *persona.Persona) *Thread {
 func (t *Thread) ID() string { return t.id() }
 
 // Ceiling returns the tokens that it may spend.
-func (t *Thread) Ceiling() int { return t.ledger.Ceiling }
+func (t *Thread) Ceiling() int {
+	if t.debt != nil {
+		return t.debt.Ceiling
+	}
+	return t.ledger.Ceiling
+}
 
 // A Call is a request that is about to be sent.
 type Call struct {
@@ -71,6 +77,8 @@ type Call struct {
 	Embedding      bool // it is no attempt at a task, and no work that the parent could have done
 	// Record, if not nil, is the run's. The run waits for it, and so for the ledger, before it writes, asks again or ends.
 	Record *store.Record
+
+	advance bool // it is a loan to a run that has not begun, so it leaves half for those that have
 }
 
 // Spend has send make the call, with a cap on output that the thread can pay for, and returns
@@ -104,8 +112,10 @@ func (t *Thread) Spend(ctx context.Context, c Call, send func(maxOutput int) (ev
 	} else if !c.Persona.Role.Gated() {
 		share.UngatedCalls = 1
 	}
-	t.count(c, row.Tally)
-	if t.named || t.ledger.Store.Lasting() {
+	t.count(c.Input, row.Tally)
+	if t.debt != nil { // whose ledger it goes into
+		t.debt.lender.Note(Entry{row, share})
+	} else if t.named || t.ledger.Store.Lasting() {
 		if err := t.ledger.Store.Record(ctx, row, share, h.stored, c.Record); err != nil {
 			return fmt.Errorf("the call is not in the ledger: %w", err)
 		}
@@ -113,10 +123,10 @@ func (t *Thread) Spend(ctx context.Context, c Call, send func(maxOutput int) (ev
 	return nil
 }
 
-func (t *Thread) count(c Call, row store.Tally) {
+func (t *Thread) count(estimate int, row store.Tally) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.scale = float64(row.Input) / float64(max(c.Input, 1))
+	t.scale = float64(row.Input) / float64(max(estimate, 1))
 	i := slices.IndexFunc(t.tallies, func(sum store.Tally) bool {
 		return sum.Persona == row.Persona && sum.Model == row.Model && (sum.Cost == nil) == (row.Cost == nil)
 	})
@@ -134,6 +144,9 @@ func (t *Thread) Balance(ctx context.Context) (store.Balance, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.debt != nil {
+		return store.Balance{Spent: t.debt.Before.Spent + t.balance.Spent, UngatedCalls: t.debt.Before.UngatedCalls + t.balance.UngatedCalls}, nil
+	}
 	return t.balance, nil
 }
 

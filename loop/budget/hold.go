@@ -31,6 +31,9 @@ type hold struct {
 func allowance(c Call, scale float64, ceiling, spent, held int) (hold, error) {
 	likely := int(float64(c.Input) * max(scale, 1))
 	left, worst := ceiling-spent, max(c.Input*worstScale, likely)+c.MaxOutput
+	if c.advance {
+		left /= 2
+	}
 	switch {
 	case left < likely+min(c.MaxOutput, leastOutput):
 		return hold{}, fmt.Errorf("%w: %d of %d tokens are used, and the next call needs about %d; start another thread, or raise budget.max_tokens",
@@ -52,9 +55,15 @@ func (t *Thread) admit(ctx context.Context, c Call) (hold, error) {
 	if c.Persona.Role == persona.Local {
 		return hold{maxOutput: c.MaxOutput}, nil
 	}
-	try := t.tryHere
+	return t.reserve(ctx, c)
+}
+
+func (t *Thread) reserve(ctx context.Context, c Call) (hold, error) {
+	try := func(_ context.Context, c Call) (hold, <-chan struct{}, error) { return t.tryHere(c, t.Ceiling()) }
 	if t.named {
 		try = t.tryInStore
+	} else if t.debt != nil {
+		try = t.tryOnLoan
 	}
 	for {
 		h, retry, err := try(ctx, c)
@@ -69,14 +78,22 @@ func (t *Thread) admit(ctx context.Context, c Call) (hold, error) {
 	}
 }
 
-func (t *Thread) tryHere(_ context.Context, c Call) (_ hold, retry <-chan struct{}, _ error) {
+func (t *Thread) tryHere(c Call, ceiling int) (_ hold, retry <-chan struct{}, _ error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	h, err := allowance(c, t.scale, t.Ceiling(), t.balance.Spent, t.held)
-	if t.held += h.tokens; h.tokens == 0 && t.settled == nil {
+	h, err := allowance(c, t.scale, ceiling, t.balance.Spent, t.held)
+	if t.held += h.tokens; h.tokens == 0 {
+		retry = t.nextSettled()
+	}
+	return h, retry, err
+}
+
+// nextSettled needs the lock.
+func (t *Thread) nextSettled() <-chan struct{} {
+	if t.settled == nil {
 		t.settled = make(chan struct{})
 	}
-	return h, t.settled, err
+	return t.settled
 }
 
 func (t *Thread) tryInStore(ctx context.Context, c Call) (h hold, retry <-chan struct{}, refusal error) {

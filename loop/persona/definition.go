@@ -42,6 +42,7 @@ type Definition struct {
 	RequireToolCall *bool  `json:"require_tool_call"`
 	TimeoutSeconds  int    `json:"timeout_seconds"` // of a dispatch, in place of the host's
 	Fallback        string `json:"fallback"`        // the persona that takes over when the endpoint is down
+	TaskQueue       string `json:"task_queue"`      // of the workers that take its runs, in a cluster
 
 	// A header's value may end in $NAME, which stands for that variable.
 	Headers   map[string]string `json:"headers"`

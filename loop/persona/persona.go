@@ -64,11 +64,11 @@ type Persona struct {
 	Header    http.Header // nil, as ExtraBody is, if it has neither
 	ExtraBody map[string]json.RawMessage
 	// These are as in its [Definition].
-	Temperature                                  *float64
-	Thinking, Protocol, Grammar, Coach, Fallback string
-	RequireToolCall                              *bool
-	MaxInFlight, RequestsPerMinute               int
-	timeout                                      time.Duration
+	Temperature                                             *float64
+	Thinking, Protocol, Grammar, Coach, Fallback, TaskQueue string
+	RequireToolCall                                         *bool
+	MaxInFlight, RequestsPerMinute                          int
+	timeout                                                 time.Duration
 
 	ToolPolicies []config.ToolPolicy // all of which must allow a tool
 	AllowAgents  []string
@@ -97,24 +97,7 @@ func (l *Library) LoadFor(key string, requester *Persona) (*Persona, error) {
 		return nil, fmt.Errorf("persona config '%s' missing required field(s): ['%s']; add them, or inherit them with \"extends\"",
 			s.file, strings.Join(missing, "', '"))
 	}
-	p := &Persona{
-		Key:             key,
-		Description:     s.Description,
-		MaxOutputTokens: cmp.Or(s.MaxOutputTokens, defaultMaxOutputTokens),
-		Role:            s.Role,
-		Prices:          s.Prices.clone(),
-		ContextTokens:   s.ContextTokens,
-		MaxTurns:        s.MaxTurns,
-		Ignored:         slices.Clone(s.ignored),
-		Unmapped:        slices.Clone(s.unmapped),
-		Temperature:     s.Temperature, Thinking: s.Thinking, Protocol: s.Protocol, Grammar: s.Grammar, Coach: s.Coach, Fallback: s.Fallback,
-		RequireToolCall: s.RequireToolCall, MaxInFlight: s.MaxInFlight, RequestsPerMinute: s.RequestsPerMinute,
-		timeout:      time.Duration(min(s.TimeoutSeconds, math.MaxInt32)) * time.Second,
-		file:         s.file,
-		ToolPolicies: s.allPolicies(), AllowAgents: s.AllowAgents,
-		tools:   s.Tools,
-		foundIn: s.foundIn,
-	}
+	p := s.outline(key)
 	if s.mapped && l.HasServer != nil {
 		p.dropUnserved(l.HasServer)
 	}
@@ -129,6 +112,40 @@ func (l *Library) LoadFor(key string, requester *Persona) (*Persona, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// Outline returns a persona without its prompt, endpoint and key, which the host that runs it has.
+// One that is not here has only its name.
+func (l *Library) Outline(key string) (*Persona, error) {
+	s, err := l.resolve(key)
+	if err == nil {
+		return s.outline(key), nil
+	} else if slices.Contains(l.Keys(), key) {
+		return nil, err
+	}
+	return &Persona{Key: key}, nil
+}
+
+func (s *spec) outline(key string) *Persona {
+	return &Persona{
+		Key:             key,
+		Description:     s.Description,
+		MaxOutputTokens: cmp.Or(s.MaxOutputTokens, defaultMaxOutputTokens),
+		Role:            s.Role,
+		Prices:          s.Prices.clone(),
+		ContextTokens:   s.ContextTokens,
+		MaxTurns:        s.MaxTurns,
+		Ignored:         slices.Clone(s.ignored),
+		Unmapped:        slices.Clone(s.unmapped),
+		Temperature:     s.Temperature, Thinking: s.Thinking, Protocol: s.Protocol, Grammar: s.Grammar, Coach: s.Coach, Fallback: s.Fallback,
+		TaskQueue:       s.TaskQueue,
+		RequireToolCall: s.RequireToolCall, MaxInFlight: s.MaxInFlight, RequestsPerMinute: s.RequestsPerMinute,
+		timeout:      time.Duration(min(s.TimeoutSeconds, math.MaxInt32)) * time.Second,
+		file:         s.file,
+		ToolPolicies: s.allPolicies(), AllowAgents: s.AllowAgents,
+		tools:   s.Tools,
+		foundIn: s.foundIn,
+	}
 }
 
 // runOn gives p the model of another persona, and all that goes with that.

@@ -79,7 +79,7 @@ func headerVariable(value string) (start, variable string) {
 func (s *spec) inheritSettings(parent *spec, sameServer bool) {
 	s.Temperature, s.TimeoutSeconds = cmp.Or(s.Temperature, parent.Temperature), cmp.Or(s.TimeoutSeconds, parent.TimeoutSeconds)
 	s.Protocol, s.Thinking = cmp.Or(s.Protocol, parent.Protocol), cmp.Or(s.Thinking, parent.Thinking)
-	s.Coach = cmp.Or(s.Coach, parent.Coach)
+	s.Coach, s.TaskQueue = cmp.Or(s.Coach, parent.Coach), cmp.Or(s.TaskQueue, parent.TaskQueue)
 	if parent.Fallback != s.key {
 		s.Fallback = cmp.Or(s.Fallback, parent.Fallback)
 	}

@@ -30,6 +30,7 @@ const (
 	stepFailure = "failure" // a call; a storedError
 	stepNews    = "news"    // nothing; announcements that the run was given
 	stepRestart = "restart" // the fallback persona; why
+	stepSent    = "sent"    // the queue that has taken the run; nothing
 )
 
 const (

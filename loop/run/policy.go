@@ -42,16 +42,21 @@ func (r *Runner) personaFor(ctx context.Context, task Task) (*persona.Persona, e
 	switch {
 	case err != nil:
 		return nil, err
-	case !r.MayStart(requester, key):
+	case !r.MayStart(requester, key) || !r.CallerOf(ctx).bounds.allowAgent(key):
 		return nil, Fail(Denied, fmt.Errorf("persona '%s' is not in allow_agents; (agents) lists those that are", key))
 	case task.Model != "" && task.Model != p.Model:
 		p.Model, p.Prices, p.ContextTokens = task.Model, nil, 0
+		known := r.CallerOf(ctx).bounds == nil
 		for _, key := range r.Personas.Keys() { // naming a model is no way round its gate or its prices
 			if other, err := r.Personas.Load(key); err == nil && other.BaseURL == p.BaseURL && other.Model == p.Model {
+				known = true
 				if p.Prices, p.ContextTokens = other.Prices, other.ContextTokens; other.Role.Gated() {
 					p.Role = other.Role
 				}
 			}
+		}
+		if !known {
+			return nil, Fail(Denied, fmt.Errorf("no persona of this worker has the model %s on that endpoint", task.Model))
 		}
 	}
 	if task.Thinking != "" {
@@ -79,9 +84,12 @@ func (r *Runner) permitted(ctx context.Context, p *persona.Persona, tools []*too
 	giver, kept := r.CallerOf(ctx).run, make([]*tool.Tool, 0, len(tools))
 	for _, t := range tools {
 		var refusal string
-		if !r.Permits(p, t) {
+		switch {
+		case !r.Permits(p, t):
 			refusal = "the tool policy of the config or of persona '" + p.Key + "' does not allow it"
-		} else if giver != nil && !slices.Contains(giver.task.Tools, t.Name) {
+		case !r.CallerOf(ctx).bounds.allowTool(t):
+			refusal = "the submitter's tool policy or approval does not allow it"
+		case giver != nil && !slices.Contains(giver.task.Tools, t.Name):
 			refusal = "a subagent can give only tools that it has"
 		}
 		if refusal == "" {

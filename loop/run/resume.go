@@ -32,6 +32,7 @@ type storedTask struct {
 	Orchestrator bool   `json:"orchestrator,omitempty"`
 	Predicate    bool   `json:"predicate,omitempty"`
 	Staged       bool   `json:"staged,omitempty"`
+	Served       bool   `json:"served,omitempty"` // by this host as a worker
 	Altered      bool   `json:"altered,omitempty"`
 }
 
@@ -64,7 +65,7 @@ func (run *Run) request() request {
 }
 
 func (run *Run) storedTask(q request) string {
-	t := storedTask{request: q, Turns: run.task.Turns, Key: run.task.Key, Orchestrator: run.children != nil, Staged: run.staged}
+	t := storedTask{request: q, Turns: run.task.Turns, Key: run.task.Key, Orchestrator: run.children != nil, Staged: run.staged, Served: run.served}
 	t.Predicate = run.job.Returns != nil && q.Schema == ""
 	secrets := &run.runner.Loop.Events.Secrets
 	t.Goal, t.Input, t.Context = secrets.Redact(q.Goal), secrets.Redact(q.Input), secrets.Redact(q.Context) // as the prompt has them
@@ -205,6 +206,9 @@ func (run *Run) takeOver(ctx context.Context, row store.Row, announce bool) erro
 	if err := json.Unmarshal([]byte(row.Task), &task); err != nil {
 		return err
 	}
+	if (row.Queue == "") != (run.info.Queue == "") { // its writes would be repeated
+		return Fail(Config, errors.New("a run that was sent to a worker goes on only with errand-cluster --temporal, and any other only without"))
+	}
 	row.Unannounced = announce && row.Requester != ""
 	record, steps, crashes, err := r.Store.Claim(ctx, row)
 	if err != nil {
@@ -213,6 +217,9 @@ func (run *Run) takeOver(ctx context.Context, row store.Row, announce bool) erro
 	run.info.ID, run.info.Key, run.info.Created, run.info.Started, run.job.Run = row.ID, row.Key, row.Created, row.Started, row.ID
 	run.journal = &journal{runner: r, record: record, past: steps}
 	switch {
+	case row.Queue != "": // a worker has its turns
+		run.info.Queue = row.Queue
+		return nil
 	case crashes > maxCrashes:
 		return Fail(Internal, fmt.Errorf("it is set aside, since %d resumes in a row crashed without getting further", maxCrashes))
 	case task.Altered || slices.ContainsFunc(steps, func(s Step) bool { return s.Altered }):
@@ -252,6 +259,8 @@ func (r *Runner) Resume(ctx context.Context, target string) Result {
 		return r.resultOf(row)
 	case stored.Staged:
 		return r.Refuse(errors.New("it worked in a swarm, whose staged files ended with its process; run the swarm again"))
+	case stored.Served:
+		return r.Refuse(errors.New("this host ran it as a worker, so only its submitter can take it up"))
 	case stored.Predicate:
 		return r.Refuse(errors.New("its answer must pass a predicate, which is not stored; with #:key, running its script again resumes it"))
 	}
@@ -276,7 +285,7 @@ func (r *Runner) Resume(ctx context.Context, target string) Result {
 
 func (t storedTask) task(row store.Row) (task Task, err error) {
 	task = Task{
-		Goal: t.Goal, Persona: t.Persona, Tools: append([]string{}, t.Tools...), Turns: t.Turns, Workspace: row.Workspace, Thread: row.Thread,
+		Goal: t.Goal, Persona: t.Persona, Tools: t.Tools, Turns: t.Turns, Workspace: row.Workspace, Thread: row.Thread,
 		Model: t.Model, Thinking: t.Thinking, Context: t.Context, Key: t.Key, Cleanup: row.Cleanup, With: map[string]any{},
 	}
 	if t.Input != "" {

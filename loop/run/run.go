@@ -42,6 +42,7 @@ type Run struct {
 	id     string // set when it is queued
 	task   Task   // with its defaults filled in
 	staged bool   // it works on a lane's stage
+	served bool   // it works for a submitter
 
 	// These are its own goroutine's.
 	job      loop.Job
@@ -110,7 +111,7 @@ func (r *Runner) newRun(ctx, life context.Context, task Task, spawned bool) (*Ru
 	}
 	task.Workspace = cmp.Or(task.Workspace, tool.ScopeOf(ctx).Workspace, r.Workspace)
 	task.spawned = spawned
-	run := &Run{runner: r, done: make(chan struct{}), task: task, unheard: spawned, staged: stage.Of(ctx) != nil}
+	run := &Run{runner: r, done: make(chan struct{}), task: task, unheard: spawned, staged: stage.Of(ctx) != nil, served: caller.bounds != nil}
 	run.value = interp.Opaque(run)
 	life, run.cancel = context.WithCancelCause(life)
 	run.family, _ = r.FamilyOf(ctx)
@@ -169,17 +170,23 @@ func (run *Run) execute(ctx context.Context) {
 	}
 	caller, start := r.CallerOf(ctx), time.Now()
 	defer r.follow(id, caller)()
-	ctx, cancel := bound(ctx, id, run.task, run.job.Persona.TimeoutOr(r.Timeout)) // time in the queue does not count
+	submitter, requester := ctx, tool.ScopeOf(ctx).Run
+	ctx, cancel := bound(ctx, id, run.task, caller.bounds.timeout(run.job.Persona.TimeoutOr(r.Timeout))) // time in a queue does not count
 	defer cancel()
 	run.show(ctx, func(info *Info) { info.Status, info.Started = string(event.StatusRunning), cmp.Or(info.Started, start) })
 	r.Loop.Events.Publish(event.RunStarted{
-		Run: id, Thread: run.info.Thread, Goal: run.job.Goal, Persona: run.task.Persona, Model: run.job.Persona.Model,
+		Run: id, Requester: requester, Provider: run.info.Provider, Queue: run.info.Queue, Thread: run.info.Thread, Goal: run.job.Goal, Persona: run.task.Persona, Model: run.job.Persona.Model,
 		Tools: run.task.Tools, Unmapped: run.task.unmapped, MaxTurns: run.job.MaxTurns, Background: run.task.spawned || run.info.Depth > 1 || run.staged,
 	})
-	outcome := run.workOrFallBack(run.equip(ctx))
+	var result Result
+	if run.info.Queue != "" {
+		result = run.submit(submitter)
+	} else {
+		result = r.settle(run.workOrFallBack(run.equip(ctx)))
+	}
 	run.rest()
 	run.children.End(errors.New("its requester has ended"))
-	result := r.conclude(ctx, run.task, r.settle(outcome), id, time.Since(start))
+	result = r.conclude(ctx, run.task, result, id, time.Since(start))
 	result.Run = id
 	r.Loop.Events.Publish(result.event(time.Since(start)))
 	run.finish(result)
@@ -246,7 +253,7 @@ func (run *Run) show(ctx context.Context, change func(*Info)) {
 func (run *Run) finish(result Result) {
 	r, info := run.runner, run.Info()
 	if info.Ended.IsZero() { // else the result is an earlier run's
-		if p := run.job.Persona; p != nil {
+		if p := run.job.Persona; p != nil && info.Queue == "" {
 			info.Cost = p.Prices.Cost(result.Usage)
 		}
 		info.Ended = time.Now()

@@ -21,7 +21,7 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-// A Runner carries out tasks. Every field but Tape must be set, and Limits filled in. It is safe for concurrent use.
+// A Runner carries out tasks. Every field but Tape and Remote must be set, and Limits filled in. It is safe for concurrent use.
 type Runner struct {
 	Loop           *loop.Loop
 	Client         *model.Client
@@ -37,6 +37,7 @@ type Runner struct {
 	Hooks          Hooks
 	Policy         Policy
 	Tape           *Tape
+	Remote         Remote          // nil runs everything here
 	Life           context.Context // whose end cancels every run
 
 	slots      slots
@@ -60,8 +61,9 @@ type Caller struct {
 	// Call is the context of the evaluation or message. Interrupting it stops the runs that it spawned.
 	Call context.Context
 
-	run      *Run   // set if the caller is an orchestrator
-	steering string // of the lane that it works in
+	run      *Run    // set if the caller is an orchestrator
+	bounds   *Bounds // that the submitter of its run has set
+	steering string  // of the lane that it works in
 }
 
 // WithCaller returns a context whose runs on r are c's.
@@ -93,7 +95,7 @@ func (r *Runner) Converse(ctx context.Context, chat *loop.Chat, job loop.Job) Re
 	ctx = tool.WithScope(ctx, scope)
 	r.LearnSecrets()
 	r.Loop.Events.Publish(event.RunStarted{
-		Run: id, Thread: caller.Thread.ID(), Parent: true, Goal: job.Goal, Persona: job.Persona.Key, Model: job.Persona.Model,
+		Run: id, Thread: caller.Thread.ID(), Parent: true, Provider: providerOf(job.Persona), Goal: job.Goal, Persona: job.Persona.Key, Model: job.Persona.Model,
 		Tools: namesOf(job.Tools), MaxTurns: job.MaxTurns,
 	})
 	outcome := work(ctx, func() loop.Outcome { return chat.Say(ctx, id, r.metered(caller.Thread, job.Persona, nil), job.Goal) })

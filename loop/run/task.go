@@ -44,9 +44,10 @@ type Task struct {
 	Detached bool // a spawned run outlasts its requester
 	Cleanup  bool // it is archived as soon as it is announced
 
-	spawned  bool
-	unmapped []string
-	lane     *Lane
+	spawned   bool
+	unmapped  []string
+	lane      *Lane
+	defaulted bool // its tools are only this host's idea of a worker's defaults
 }
 
 // prepare finds every fault that can be found before a request is sent, and fills in the task's defaults.
@@ -60,8 +61,11 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	if err := cmp.Or(CheckName(task.Name), checkOnStage(ctx, task)); err != nil {
 		return err
 	}
+	if r.Remote != nil && task.lane == nil && !run.staged {
+		return run.prepareOrder(task, job)
+	}
 	var skills []*tool.Tool
-	if run.info.Depth < r.Limits.MaxSpawnDepth {
+	if run.info.Depth < r.Limits.MaxSpawnDepth && r.CallerOf(ctx).bounds.allowDepth(run.info.Depth) {
 		skills, job.Natives = r.Policy.Orchestration()
 	}
 	if job.Tools, err = r.resolve(ctx, task.Tools, job.Natives); err != nil {
@@ -79,7 +83,7 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	if job.Tools, err = r.permitted(ctx, job.Persona, job.Tools, task.Tools == nil); err != nil {
 		return err
 	}
-	job.Skills = slices.DeleteFunc(skills, func(t *tool.Tool) bool { return !r.Permits(job.Persona, t) })
+	job.Skills = slices.DeleteFunc(skills, func(t *tool.Tool) bool { return !r.Permits(job.Persona, t) || !r.CallerOf(ctx).bounds.allowTool(t) })
 	if run.children = nil; slices.ContainsFunc(job.Skills, func(t *tool.Tool) bool { return t.Name == "spawn" }) {
 		run.children = &Family{runner: r, name: run.info.ID, heir: run.family, depth: run.info.Depth}
 	} else {
@@ -88,7 +92,14 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	if err := task.lane.fit(r, &job, task.Tools == nil); err != nil {
 		return err
 	}
-	job.MaxTurns = max(1, min(cmp.Or(task.Turns, job.Persona.MaxTurns, DefaultTurns), r.MaxTurns))
+	job.MaxTurns = max(1, min(cmp.Or(task.Turns, job.Persona.MaxTurns, DefaultTurns), r.MaxTurns, r.CallerOf(ctx).bounds.turns()))
+	task.Tools = namesOf(job.Tools)
+	run.info.Model, run.info.Provider = r.line(job.Persona.Model, labelLength), providerOf(job.Persona)
+	return run.accept(task, job)
+}
+
+// accept makes them the run's, with the task's data.
+func (run *Run) accept(task Task, job loop.Job) (err error) {
 	if job.With, err = variables(task.With, job.Tools); err != nil {
 		return err
 	}
@@ -99,9 +110,8 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 			return Fail(Overflow, errors.New("the input is larger than 1 MiB; pass it with #:with, which keeps it out of the prompt"))
 		}
 	}
-	task.Goal, task.Persona, task.Turns, task.Tools = job.Goal, job.Persona.Key, job.MaxTurns, namesOf(job.Tools)
-	run.task, run.job = task, job
-	run.info.Name, run.info.Model, run.info.Provider = cmp.Or(task.Name, run.info.Name), r.line(job.Persona.Model, labelLength), providerOf(job.Persona)
+	task.Goal, task.Persona, task.Turns = job.Goal, job.Persona.Key, job.MaxTurns
+	run.task, run.job, run.info.Name = task, job, cmp.Or(task.Name, run.info.Name)
 	if run.info.Persona != task.Persona {
 		run.identify(task.Persona)
 	}
