@@ -11,10 +11,13 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/errand/errand/internal/cli.stamp=$(VERSION)
 
-.PHONY: build install dist test lint demo eval bench c-compiler sandbox peers
+.PHONY: build cluster temporal install dist test lint demo eval bench c-compiler sandbox peers
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/errand ./cmd/repl
+
+cluster:
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)' -o bin/errand-cluster ./cmd/cluster
 
 # A shell leaves the ~ of PREFIX=~/x alone.
 BINDIR = $(if $(filter ~%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))/bin
@@ -38,7 +41,7 @@ dist:
 	@cd "$(DIST)" && $$(command -v sha256sum || echo shasum -a 256) errand-*.tar.gz >SHA256SUMS
 
 # No cached results: the cache cannot see what goes into a command that a test builds.
-test: c-compiler sandbox peers
+test: c-compiler sandbox peers temporal
 	@set -e; for module in $(MODULES); do (set -x; CGO_ENABLED=1 go -C $$module test -race -count=1 ./...); done
 
 lint: $(GOLANGCI_LINT)
@@ -55,7 +58,7 @@ eval: sandbox
 	@CGO_ENABLED=0 go -C bench build -o ../bin/eval ./eval
 	@$(if $(filter -report --report -h -help --help,$(EVAL_FLAGS)),,LLAMA_ARG_CACHE_RAM=0 bin/demo) bin/eval $(EVAL_FLAGS)
 
-bench: sandbox
+bench: sandbox temporal
 	@$(call need,lua5.4,lua5.4,lua,lua5.4)
 	@$(call need,rg,ripgrep,ripgrep,ripgrep)
 	go -C bench run ./scheme
@@ -89,3 +92,6 @@ sandbox:
 peers:
 	@$(call need,lua5.1,lua5.1,compat-lua,lua5.1)
 	@sh bridge/mcp/testdata/install.sh
+
+temporal:
+	@sh cmd/cluster/install-temporal.sh

@@ -35,7 +35,8 @@ type invocation struct {
 	thread         string
 	expressions    []string
 	script         []string // its path and its arguments
-	status         int      // set by the command that ran
+	extension      Extension
+	status         int // set by the command that ran
 }
 
 const examples = `  export ERRAND_BASE_URL=http://localhost:11434/v1 ERRAND_MODEL=qwen3:8b
@@ -48,8 +49,8 @@ const examples = `  export ERRAND_BASE_URL=http://localhost:11434/v1 ERRAND_MODE
   echo '(list-files)' | errand     evaluate piped input`
 
 // Main runs the command with args, on the process's standard streams, and returns its exit status.
-func Main(args []string) int {
-	var inv invocation
+func Main(args []string, extension Extension) int {
+	inv := invocation{extension: extension}
 	var showVersion bool
 	cmd := &cobra.Command{
 		Use:     "errand [flags] [FILE [ARG...]]",
@@ -89,6 +90,10 @@ func Main(args []string) int {
 	}
 	inv.addPlugins(testCmd) // a test takes nothing else of the user's
 	cmd.AddCommand(inv.agentCommand(), inv.mcpCommand(), inv.runsCommand(), inv.checkCommand(), inv.doctorCommand(), testCmd, completionCommand())
+
+	if extension != nil {
+		extension.Extend(cmd, inv.serviceCommand)
+	}
 
 	cmd.SetArgs(args)
 	if failed, err := cmd.ExecuteC(); err != nil {

@@ -25,6 +25,13 @@ func (inv *invocation) withHost(console *console, adjust func(*errand.Options), 
 	options.Stdout, options.Stderr, options.Args = console, errorStream{console}, []string{"errand"}
 	options.Record, options.Replay, options.Runs.MaxConcurrent = inv.record, inv.replay, cmp.Or(inv.maxConcurrent, options.Runs.MaxConcurrent)
 	adjust(&options)
+	if inv.extension != nil {
+		release, err := inv.extension.Adjust(&options)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	paceCollector(options)
 	host, err := errand.New(options)
 	if err != nil {

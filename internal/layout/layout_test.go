@@ -27,9 +27,9 @@ var floors = [][]string{
 	{"loop/agent", "loop/swarm"},
 	{"skills"},
 	{"."},
-	{"bridge/mcpserver", "bridge/temporal"},
+	{"bridge/mcpserver", "bridge/temporal", "bridge/traces"},
 	{"internal/cli"},
-	{"cmd/repl", "internal/demo"},
+	{"cmd/repl", "cmd/cluster", "internal/demo"},
 	{"internal/scripted"}, // for tests alone, so nothing may stand on it
 }
 
