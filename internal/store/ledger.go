@@ -80,10 +80,8 @@ func (s *Store) Record(ctx context.Context, c Call, share Balance, hold Hold, wi
 	apply := func(b *batch) error {
 		_, err := b.exec(`INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, c.At.UnixMilli(), c.Workspace, c.Thread,
 			c.Run, c.Persona, c.Model, c.Input, c.Cached, c.Output, c.Estimated, c.Cost, c.ParentCost)
-		if err == nil {
-			_, err = b.exec(`INSERT INTO threads VALUES (?1, ?2, ?3) ON CONFLICT DO
-				UPDATE SET spent = spent + ?2, ungated_calls = ungated_calls + ?3`, c.Thread, share.Spent, share.UngatedCalls)
-		}
+		sum := b.shares[c.Thread]
+		b.shares[c.Thread] = Balance{sum.Spent + share.Spent, sum.UngatedCalls + share.UngatedCalls}
 		if err == nil && hold != "" {
 			_, err = b.exec(release, hold)
 		}
@@ -93,6 +91,17 @@ func (s *Store) Record(ctx context.Context, c Call, share Balance, hold Hold, wi
 		return with.write(ctx, false, apply)
 	}
 	return s.write(ctx, apply)
+}
+
+// addShares brings the threads' balances up to date, with one statement for all the calls of each.
+func (b *batch) addShares() error {
+	for thread, share := range b.shares {
+		if _, err := b.exec(`INSERT INTO threads VALUES (?1, ?2, ?3) ON CONFLICT DO
+			UPDATE SET spent = spent + ?2, ungated_calls = ungated_calls + ?3`, thread, share.Spent, share.UngatedCalls); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 const release = `DELETE FROM holds WHERE id = ?`
@@ -116,7 +125,7 @@ func (s *Store) Hold(ctx context.Context, thread string, expires time.Time, deci
 		if hold = ""; err != nil {
 			return err
 		}
-		if tokens := decide(spent, held); tokens > 0 {
+		if tokens := decide(spent+b.shares[thread].Spent, held); tokens > 0 {
 			hold = Hold(uuid.NewString())
 			_, err = b.exec(`INSERT INTO holds VALUES (?, ?, ?, ?)`, hold, thread, tokens, expires.UnixMilli())
 		}

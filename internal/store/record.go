@@ -96,10 +96,15 @@ func (r *Record) Update(ctx context.Context, run Run, value string) error {
 		ended = new(run.Ended.UnixMilli())
 	}
 	info, _ := json.Marshal(run) // it is plain data
-	return r.write(ctx, ended != nil, func(b *batch) error {
+	apply := func(b *batch) error {
 		_, err := b.exec(`UPDATE runs SET status = ?, ended = ?, info = ?, value = ? WHERE seq = ?`, run.Status, ended, string(info), value, r.seq)
 		return err
-	})
+	}
+	if ended != nil {
+		return r.write(ctx, true, apply)
+	}
+	r.store.enqueue(ctx, apply, func(error) {}) // no Sync waits for it, since only lists read it and the end replaces it
+	return r.failure()
 }
 
 // Add appends a step.

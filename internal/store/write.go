@@ -118,11 +118,14 @@ func (w *writer) commit(db *sql.DB, changes []change) (refused bool, _ error) {
 		return false, err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after Commit
-	b := &batch{ctx: ctx, tx: tx, prepared: w.prepared, statements: map[string]*sql.Stmt{}}
+	b := &batch{ctx: ctx, tx: tx, prepared: w.prepared, statements: map[string]*sql.Stmt{}, shares: map[string]Balance{}}
 	for _, c := range changes {
 		if err := c.apply(b); err != nil {
 			return true, err
 		}
+	}
+	if err := b.addShares(); err != nil {
+		return false, err
 	}
 	return false, tx.Commit()
 }
@@ -133,6 +136,7 @@ type batch struct {
 	tx         *sql.Tx
 	prepared   map[string]*sql.Stmt // the writer's
 	statements map[string]*sql.Stmt // closed with tx
+	shares     map[string]Balance   // by thread, still to be added
 }
 
 func (b *batch) exec(statement string, args ...any) (_ sql.Result, err error) {

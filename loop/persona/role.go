@@ -21,7 +21,7 @@ func (r Role) Gated() bool { return r == CloudSpecialist || r == Adjudicator }
 
 // canonical returns the constant that r spells, or else r. A near miss would silently lift the gate.
 func (r Role) canonical() (Role, error) {
-	if r == "" {
+	if r == "" || r == Local || r.Gated() {
 		return r, nil
 	}
 	meant := config.Misspelt(string(r), []string{string(Local), string(CloudSpecialist), string(Adjudicator)})
