@@ -17,7 +17,7 @@ CREATE TABLE leases (
 	paths     TEXT NOT NULL, -- JSON
 	expires   INTEGER NOT NULL,
 	phase     INTEGER NOT NULL,
-	plan      BLOB           -- a stage.Commit, in gob
+	plan      BLOB           -- of a stage.Commit
 );
 CREATE TABLE epochs (
 	workspace TEXT PRIMARY KEY,

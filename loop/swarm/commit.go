@@ -1,9 +1,7 @@
 package swarm
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,12 +21,8 @@ func (a *attempt) commit(ctx context.Context, m *merge) error {
 	if a.report(m); err != nil || a.receipt.Findings != nil {
 		return err
 	}
-	var plan bytes.Buffer
-	if err = gob.NewEncoder(&plan).Encode(commit); err == nil {
-		err = a.saveUnderWay(ctx)
-	}
-	if err == nil {
-		err = inStore(db.SetPlan(ctx, held, plan.Bytes()))
+	if err = a.saveUnderWay(ctx); err == nil {
+		err = inStore(db.SetPlan(ctx, held, commit.Plan()))
 	}
 	if err != nil {
 		return err
@@ -92,22 +86,24 @@ func (c *Coordinator) tidy(commit *stage.Commit) {
 func (c *Coordinator) settleOrphans(ctx context.Context) error {
 	orphans, err := c.Runner.Store.Orphans(ctx)
 	for _, held := range orphans {
-		commit := &stage.Commit{}
-		var failure error
-		if held.Plan != nil {
-			failure = gob.NewDecoder(bytes.NewReader(held.Plan)).Decode(commit)
-		}
-		if failure == nil && held.Phase == store.Committed {
-			c.tidy(commit)
-		} else if failure == nil && held.Plan != nil {
-			failure = c.undo(ctx, held, commit)
-		}
-		if failure == nil {
-			failure = c.Runner.Store.EndLease(ctx, held)
-		}
-		err = errors.Join(err, failure)
+		err = errors.Join(err, c.settle(ctx, held))
 	}
 	return err
+}
+
+func (c *Coordinator) settle(ctx context.Context, held store.Lease) error {
+	if held.Plan != nil {
+		commit, err := stage.ReadPlan(held.Plan)
+		if err == nil && held.Phase == store.Committed {
+			c.tidy(commit)
+		} else if err == nil {
+			err = c.undo(ctx, held, commit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.Runner.Store.EndLease(ctx, held)
 }
 
 // Recover settles what processes that died in a swarm have left. It costs one system call if none ever ran.

@@ -20,8 +20,8 @@ const TempPrefix = ".errand-writing-"
 // keptSuffix is added to the name of an original that an undo could not put back.
 const keptSuffix = ".before-swarm"
 
-// A Commit merges changes into a workspace. Whoever keeps it before [Commit.Apply] can, even in
-// another process, end it with [Commit.Undo] or [Commit.Tidy]. Its exported fields are a stored format.
+// A Commit merges changes into a workspace. Whoever keeps its [Commit.Plan] before [Commit.Apply]
+// can, even in another process, end it with [Commit.Undo] or [Commit.Tidy].
 type Commit struct {
 	Workspace, ID string
 	Changes       []Change // in order

@@ -1,8 +1,6 @@
 package stage
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -107,14 +105,6 @@ func TestACommitGivesWhatTheCommandsWouldHave(t *testing.T) {
 	}
 }
 
-// asStored returns a commit as another process would get it.
-func asStored(c *Commit) *Commit {
-	var plan bytes.Buffer
-	stored := &Commit{}
-	must(0, errors.Join(gob.NewEncoder(&plan).Encode(c), gob.NewDecoder(&plan).Decode(stored)))
-	return stored
-}
-
 func TestACommitCanBeUndoneFromAnyPoint(t *testing.T) {
 	for seed := range 6 {
 		workspace, _, changes := staged(t, seed, false)
@@ -131,7 +121,7 @@ func TestACommitCanBeUndoneFromAnyPoint(t *testing.T) {
 				must(0, root.Rename(s.Path, s.aside))
 			}
 			for range 2 {
-				left := must(asStored(commit).Undo())
+				left := must(must(ReadPlan(commit.Plan())).Undo())
 				if diff := cmp.Diff(before, statesIn(workspace)); diff != "" || left != nil {
 					t.Fatalf("seed %d, point %d: %q\n%s", seed, point, left, diff)
 				}
