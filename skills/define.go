@@ -76,7 +76,7 @@ func (k *Skill) declare(forms []interp.Value) (body []interp.Value, _ error) {
 		return nil, errors.New("a description must follow the arguments, for the model that will choose it")
 	case isNative(k.Name):
 		return nil, errors.New("that is one of errand's own names; choose another")
-	case (isTool || k.set.funnel.IsFixed(k.Name)) && (earlier == nil || !earlier.Grantable()):
+	case (isTool || k.set.funnel.IsFixed(k.Name)) && (earlier == nil || !earlier.grantable()):
 		return nil, errors.New("a tool has that name; choose another")
 	case body[0].Kind() != interp.KindKeyword:
 		return body, nil

@@ -20,8 +20,8 @@ type Skill struct {
 	procedure interp.Value
 }
 
-// Grantable reports whether the skill is declared as a tool.
-func (k *Skill) Grantable() bool { return k.Effect != tool.Indirect }
+// grantable reports whether the skill is declared as a tool.
+func (k *Skill) grantable() bool { return k.Effect != tool.Indirect }
 
 // Call calls the skill through the funnel, under the scope of ctx.
 func (k *Skill) Call(ctx context.Context, named map[string]any) (any, error) {
@@ -46,7 +46,7 @@ func (s *Set) register(declared *Skill, procedure interp.Value) error {
 
 // listed returns what the funnel holds of a skill, which may be nil.
 func (k *Skill) listed() *tool.Tool {
-	if k == nil || !k.Grantable() {
+	if k == nil || !k.grantable() {
 		return nil
 	}
 	return k.Tool

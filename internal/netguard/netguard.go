@@ -30,12 +30,6 @@ func (e *RefusedError) Entry() string {
 	return net.JoinHostPort(e.Host, fmt.Sprint(e.Address.Port()))
 }
 
-// CheckHosts reports the first of hosts that [NewTransport] would reject.
-func CheckHosts(hosts []string) error {
-	_, err := parseRule(hosts)
-	return err
-}
-
 // NewTransport returns a transport that connects only to public addresses and to hosts, each of
 // which is a name, name:port, IP, IP:port or CIDR range. The rule is applied to each resolved
 // address as it is dialled, so neither a redirect nor a DNS answer gets around it.

@@ -64,7 +64,7 @@ func TestOpenings(t *testing.T) {
 
 func TestMalformedHosts(t *testing.T) {
 	for _, entry := range []string{"", "*", "*.lan", "http://wiki.lan", "wiki.lan/path", "a b", "8080", ":8080", "a:0", "a:99999", "10.0.0", "10.0.0.0/33"} {
-		if CheckHosts([]string{"wiki.lan", entry}) == nil {
+		if _, err := NewTransport([]string{"wiki.lan", entry}); err == nil {
 			t.Errorf("%q is accepted", entry)
 		}
 	}

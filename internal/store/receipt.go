@@ -74,14 +74,18 @@ func (s *Store) Seal(ctx context.Context, workspace string, lease *Lease, reconc
 }
 
 // Receipts returns, oldest first, those of the swarms whose ids start with prefix, in one workspace unless that is empty.
+// The prefix "last" gives only the latest of all.
 func (s *Store) Receipts(ctx context.Context, workspace, prefix string) ([]Receipt, error) {
 	type owned struct {
 		Receipt
 		owner string
 	}
+	which := `swarm >= ?2 AND swarm < ?2 || '~' ORDER BY seq`
+	if prefix == "last" {
+		which = `?2 = 'last' ORDER BY seq DESC LIMIT 1`
+	}
 	rows, err := selectAll(ctx, s, func(r *owned) []any { return []any{&r.Swarm, &r.Attempt, &r.Workspace, &r.owner, &r.Sealed, &r.JSON} },
-		`SELECT swarm, attempt, workspace, owner, sealed, receipt FROM receipts WHERE ?1 IN ('', workspace) AND swarm >= ?2 AND swarm < ?2 || '~' ORDER BY seq`,
-		workspace, prefix)
+		`SELECT swarm, attempt, workspace, owner, sealed, receipt FROM receipts WHERE ?1 IN ('', workspace) AND `+which, workspace, prefix)
 	receipts := make([]Receipt, len(rows))
 	for i, row := range rows {
 		row.UnderWay = row.owner != "" && s.isAlive(row.owner)

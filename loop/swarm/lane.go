@@ -70,27 +70,6 @@ func (l *lane) task() run.Task {
 	return task
 }
 
-// describe is for whoever must approve the lane.
-func (l *lane) describe(writers []string, steering string) string {
-	parts := []string{fmt.Sprintf("%s (%s) on the goal %q", l.Name, l.Mode, l.Goal)}
-	if len(writers) > 0 {
-		parts = append(parts, "with "+strings.Join(writers, ", "))
-	}
-	if l.WriteSet != nil {
-		parts = append(parts, fmt.Sprintf("within %q", l.WriteSet))
-	}
-	if steering = strings.TrimSpace(steering + " " + l.Steering); steering != "" {
-		parts = append(parts, fmt.Sprintf("steered by %q", steering))
-	}
-	if input, err := tool.EncodeJSON(l.Input, false); l.Input != nil && err == nil {
-		parts = append(parts, "given "+input)
-	}
-	if l.Unstaged {
-		parts = append(parts, "which may write past its stage")
-	}
-	return strings.Join(parts, ", ")
-}
-
 func (a *attempt) announce(l *lane, status event.Status, digest string) {
 	l.report.Status, l.report.Digest = status, digest
 	a.Runner.Loop.Events.Publish(event.Lane{Swarm: a.id, Name: l.Name, Status: status, Digest: digest})
@@ -169,44 +148,6 @@ func (a *attempt) watching(ctx context.Context, l *lane) context.Context {
 		}
 	}
 	return a.Runner.WithCaller(ctx, caller)
-}
-
-// gateLane runs a gate as the swarm's caller, but no longer than the lane's run.
-func (a *attempt) gateLane(ctx, during context.Context, l *lane, own *stage.Stage, answer string) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(during, cancel)()
-	unlock, err := own.Lock(ctx, a.workspace)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	evidence, err := a.gate(ctx, l.Gate, own.Fork(), answer)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.complaint, l.report.Evidence = err, append(l.report.Evidence, evidence)
-	return err
-}
-
-// gate runs one on a stage that it then discards, and says in a line how it went.
-func (a *attempt) gate(ctx context.Context, g *Gate, scratch *stage.Stage, answer string) (evidence string, err error) {
-	defer scratch.Discard()
-	ctx, name := stage.With(ctx, scratch), "the gate"
-	if g.Check != nil {
-		err = g.Check(ctx, answer)
-	}
-	if g.Command != "" && err == nil {
-		if err = a.commands.Acquire(ctx, 1); err == nil {
-			_, err = a.Runner.Loop.Funnel.Call(ctx, shellTool, []any{g.Command}, nil)
-			a.commands.Release(1)
-		}
-		name += " `" + a.line(g.Command, textLength) + "`"
-	}
-	if err != nil {
-		err = fmt.Errorf("%s failed: %w", name, err)
-		return a.line(err.Error(), 4*textLength), err
-	}
-	return name + " passed", nil
 }
 
 // briefing quotes what other models wrote, so that it stays data.

@@ -206,10 +206,7 @@ func (c *Coordinator) Receipts(ctx context.Context, workspace, prefix string) ([
 
 // Find returns the latest receipt of the swarm whose id starts with prefix, or for "last" of any.
 func (c *Coordinator) Find(ctx context.Context, prefix string) (*Receipt, error) {
-	wanted := prefix
-	if prefix == "last" {
-		prefix = ""
-	} else if len(prefix) < shortestID {
+	if len(prefix) < shortestID {
 		return nil, fmt.Errorf("give at least %d characters of a swarm's id, or last", shortestID)
 	}
 	receipts, err := c.Receipts(ctx, "", prefix)
@@ -217,8 +214,8 @@ func (c *Coordinator) Find(ctx context.Context, prefix string) (*Receipt, error)
 	case err != nil:
 		return nil, err
 	case len(receipts) == 0:
-		return nil, fmt.Errorf("there is no swarm %q; errand runs receipts lists them", wanted)
-	case prefix != "" && slices.ContainsFunc(receipts, func(r *Receipt) bool { return r.ID != receipts[0].ID }):
+		return nil, fmt.Errorf("there is no swarm %q; errand runs receipts lists them", prefix)
+	case slices.ContainsFunc(receipts, func(r *Receipt) bool { return r.ID != receipts[0].ID }):
 		return nil, fmt.Errorf("the ids of several swarms start with %q; give more of it", prefix)
 	}
 	return receipts[len(receipts)-1], nil

@@ -13,8 +13,8 @@ import (
 	"github.com/errand/errand/tool"
 )
 
-// Horizons are the roadmap's columns.
-var Horizons = []string{"now", "next", "later"}
+// horizons are the roadmap's columns.
+var horizons = []string{"now", "next", "later"}
 
 // A Patch is a lane's proposal for the roadmap, and what became of it.
 type Patch struct {
@@ -96,7 +96,7 @@ func (p Patch) flaw() string {
 		return "it needs evidence"
 	case (p.Type == moveLane || p.Type == reopenItem || p.Type == addBlocked) && p.Rationale == "":
 		return "it needs a rationale"
-	case p.Type == moveLane && !slices.Contains(Horizons, p.To):
+	case p.Type == moveLane && !slices.Contains(horizons, p.To):
 		return "it must move the item to now, next or later"
 	}
 	return ""
@@ -218,11 +218,11 @@ func (p Patch) apply(item store.Item) store.Item {
 
 // AddItem puts an item on the roadmap of the caller's workspace, and returns its id.
 func (c *Coordinator) AddItem(ctx context.Context, item store.Item) (string, error) {
-	item.Title, item.Horizon = c.line(item.Title, textLength), cmp.Or(strings.ToLower(item.Horizon), Horizons[0])
+	item.Title, item.Horizon = c.line(item.Title, textLength), cmp.Or(strings.ToLower(item.Horizon), horizons[0])
 	switch {
 	case item.Title == "":
 		return "", errors.New("the item has no title")
-	case !slices.Contains(Horizons, item.Horizon):
+	case !slices.Contains(horizons, item.Horizon):
 		return "", fmt.Errorf("the horizon %q is none of now, next and later", item.Horizon)
 	case c.line(item.ID, maxNameLength) != item.ID:
 		return "", fmt.Errorf("an id is one line of up to %d characters", maxNameLength)
@@ -255,7 +255,7 @@ func ownRoadmap(ctx context.Context) (workspace string, _ error) {
 func (c *Coordinator) Roadmap(ctx context.Context) ([]store.Item, error) {
 	items, err := c.Runner.Store.Roadmap(ctx, store.Place(tool.ScopeOf(ctx).Workspace))
 	slices.SortStableFunc(items, func(a, b store.Item) int {
-		return slices.Index(Horizons, a.Horizon) - slices.Index(Horizons, b.Horizon)
+		return slices.Index(horizons, a.Horizon) - slices.Index(horizons, b.Horizon)
 	})
 	return items, err
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/errand/errand/loop/run"
 )
 
-// Headline says in a line how an attempt went.
-func (r *Receipt) Headline() string {
+// headline says in a line how an attempt went.
+func (r *Receipt) headline() string {
 	outcome := "nothing was changed"
 	if r.Sealed && len(r.Files) > 0 {
 		paths := make([]string, len(r.Files))
@@ -34,7 +34,7 @@ func (r *Receipt) State() string {
 // Table shows a receipt to a reader, with at most so many characters of each digest.
 func (r *Receipt) Table(digestLength int) string {
 	var out strings.Builder
-	out.WriteString(r.Headline() + "\n")
+	out.WriteString(r.headline() + "\n")
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "LANE\tSTATUS\tMODE\tAFTER\tFILES\tTOKENS\tRESULT")
 	for _, l := range r.Lanes {
