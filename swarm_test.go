@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -164,7 +165,8 @@ func TestAMalformedSwarmRunsNothing(t *testing.T) {
 		`(lane "a" "g" #:gate 5)`:                                     "#:gate must be a shell command or a procedure",
 		`(lane "a" "g" #:aftr "b")`:                                   "unknown keyword #:aftr",
 		`(lane "a" "g [propose_patch:mark_complete:N-1:proof=x]")`:    `\"proof\" is none of`,
-		`#:dryrun #t`: "#:dryrun is neither a lane",
+		`#:gate "false" #:gate "true"`:                                "#:gate is given twice",
+		`#:dryrun #t`:                                                 "#:dryrun is neither a lane",
 	} {
 		s.expect(`(swarm (lane "fine" "(emit 1)") `+lanes+`)`, want)
 	}
@@ -246,6 +248,75 @@ func TestCommandsOnAStage(t *testing.T) {
 	})
 }
 
+// newRepository is newSite for files that are all committed.
+func newRepository(t *testing.T, o errand.Options, files map[string]string) site {
+	s := newSite(t, o, files)
+	s.outside("git init -q; git add -f .; git -c user.name=a -c user.email=a@b commit -qm first")
+	return s
+}
+
+func (s site) outside(command string) {
+	cmd := exec.CommandContext(s.Context(), "sh", "-ec", command)
+	cmd.Dir = s.dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		s.Errorf("%s: %v\n%s", command, err, out)
+	}
+}
+
+func TestWhatSomebodyMovesMeanwhileIsNotLost(t *testing.T) {
+	inBothManners(t, func(t *testing.T, o errand.Options) {
+		for move, command := range map[string]string{
+			"mv notes src/notes": "rm -r src", "mv src old; mv notes src": "echo lane > src/a", "mv src/a src/renamed": "echo lane > src/a",
+		} {
+			s := newSite(t, o, map[string]string{"src/a": "a", "notes/a": "n"})
+			addReader(t, s.Host, "meddle", func(context.Context, struct{}) (bool, error) { s.outside(move); return true, nil })
+			s.expect(`(codes (swarm (lane "l" "(shell \"cat src/a\") (meddle) (shell \"`+command+`\") | (emit 1)" "shell,meddle")))`, `("changed-meanwhile")`)
+		}
+	})
+}
+
+func TestOnlyScratchIsLeftOut(t *testing.T) {
+	for lanes, want := range map[string]string{
+		`(runs "a" "mv src/a build/" #:write-set "src, docs")`:                                                                    "outside-write-set",
+		`(does "a" "(write-file \"build/r\" \"\") (shell \"chmod +x build/r; echo a > build/x\")") (runs "b" "echo b > build/x")`: "overlapping-writes",
+		`(runs "a" "echo a >> build/keep") (runs "b" "echo b >> build/keep")`:                                                     "overlapping-writes",
+		`(runs "a" "echo docs >> .gitignore; echo a > docs/new") (runs "b" "echo b > docs/new")`:                                  "overlapping-writes",
+		`(map (lambda (name) (runs name "mkdir c; echo '*' > c/.gitignore; echo $RANDOM | tee c/x > build/x")) '("a" "b"))`:       "()",
+	} {
+		s := newRepository(t, errand.Options{}, map[string]string{".gitignore": "build/\n", "build/keep": "k", "src/a": "a", "docs/d": "d"})
+		s.expect(`(codes (swarm `+lanes+`))`, want)
+	}
+}
+
+func TestNoGateIsMisledByAnOldBuild(t *testing.T) {
+	inBothManners(t, func(t *testing.T, o errand.Options) {
+		s := newSite(t, o, map[string]string{".gitignore": "target\n", "src": "fine", "Makefile": "test: target\n\tgrep fine target\ntarget: src\n\tcp src target\n"})
+		const builds = `(runs "a" "sleep 0.1; make") (runs "b" "echo broken > src")`
+		s.expect(`(codes (swarm (does "a" "(shell \"make\") (write-file \"src\" \"broken\")" #:gate "make" #:turns 2)))`, `("gate-failed")`)
+		s.expect(`(codes (swarm `+builds+` #:gate "make"))`, `("gate-failed")`)
+		s.expect(`(codes (swarm `+builds+`))`, "()")
+		s.outside("! make")
+	})
+}
+
+func TestATrackedSecretStaysHiddenAndInPlace(t *testing.T) {
+	inBothManners(t, func(t *testing.T, o errand.Options) {
+		s := newRepository(t, o, map[string]string{"src/.npmrc": "K=hunter2\n", "src/a": "a"})
+		s.expect(`(codes (swarm (runs "a" "true") #:gate "git diff --exit-code"))`, "()")
+		written(t, s.Host, `(swarm (runs "a" "mv src lib; true"))`)
+		if files := snapshot(t, s.dir); files["src/.npmrc"] != "K=hunter2\n" || slices.Contains(slices.Collect(maps.Keys(files)), "lib/.npmrc") {
+			t.Errorf("got %q and %q", files["src/.npmrc"], files["lib/.npmrc"])
+		}
+	})
+}
+
+func TestARetryCommitsOnlyWhatADryRunShowed(t *testing.T) {
+	s := newSite(t, errand.Options{}, map[string]string{"a": "old"})
+	s.expect(`(define r (swarm (writes "l" "a") #:dry-run #t)) (write-file "a" "mine") (list (receipt-status (swarm-retry r)) (read-file "a"))`, `(dry-run "mine")`)
+	s.expect(`(receipt-status (swarm-retry "last"))`, "sealed")
+	s.expect(`(swarm-retry "last")`, "no unsealed swarm")
+}
+
 func TestAnOverlayIsUsedWhereOneMounts(t *testing.T) {
 	lower, upper, work := t.TempDir(), t.TempDir(), t.TempDir()
 	mounts := exec.CommandContext(t.Context(), "bwrap", "--unshare-user", "--ro-bind", "/", "/", "--overlay-src", lower, "--overlay", upper, work, lower, "true").Run() == nil
@@ -298,7 +369,7 @@ func TestAGateSendsItsComplaintBack(t *testing.T) {
 func TestADryRunGivesADiffThatApplies(t *testing.T) {
 	files := map[string]string{"a b": "1\n2\n3", "gone": "x\n", "run": "#!\n"}
 	s := newSite(t, errand.Options{}, files)
-	value, err := s.Eval(t.Context(), "test", `(define r (swarm (runs "l" "sed -i s/2/two/ 'a b'; rm gone; chmod +x run; mkdir d; echo new > d/n; ln -s run l; : > empty") #:dry-run #t))
+	value, err := s.Eval(t.Context(), "test", `(define r (swarm (runs "l" "sed -i s/2/two/ 'a b'; rm gone; chmod +x run; mkdir d; echo new > d/n; ln -s run l; : > empty; echo odd > a`+"\u00a0"+`b") #:dry-run #t))
 		(receipt-diff r)`)
 	diff, _ := value.Text()
 	s.holds(files)
@@ -309,7 +380,7 @@ func TestADryRunGivesADiffThatApplies(t *testing.T) {
 	}
 	s.expect(`(let ((done (swarm-retry r))) (list (receipt-status r) (receipt-status done) (reused done)))`, "(dry-run sealed (#t))")
 	s.holds(snapshot(t, apply.Dir))
-	s.expect(`(receipt-diff (swarm (writes "hunter2" ".env") (runs "b" "printf '\\0' > bin") #:dry-run #t))`, `b/.env may hold secrets, and differ\ndiff --git a/bin b/bin\nnew file mode 100644\nBinary files`)
+	s.expect(`(receipt-diff (swarm (writes "hunter2" ".env") (runs "b" "printf '\\0' > bin") #:dry-run #t))`, `"Files /dev/null and b/.env may hold secrets, and differ\nBinary files /dev/null and b/bin differ\n"`)
 }
 
 func TestThePoolBoundsRequests(t *testing.T) {

@@ -24,6 +24,7 @@ type option func(interp.Value) error
 
 // takeOptions serves the keywords that it knows, and returns the other arguments. #f stands for a default.
 func takeOptions(args []interp.Value, options map[string]option) (rest []interp.Value, _ error) {
+	given := map[string]bool{}
 	for i := 0; i < len(args); i++ {
 		name, _ := args[i].Name()
 		if args[i].Kind() != interp.KindKeyword {
@@ -34,9 +35,12 @@ func takeOptions(args []interp.Value, options map[string]option) (rest []interp.
 			return nil, fmt.Errorf("#:%s needs a value", name)
 		} else if options[name] == nil {
 			rest = append(rest, args[i-1], args[i])
-		} else if args[i].Truthy() {
+		} else if given[name] {
+			return nil, fmt.Errorf("#:%s is given twice", name)
+		} else if given[name] = true; args[i].Truthy() {
 			if err := options[name](args[i]); err != nil {
-				return nil, fmt.Errorf("#:%s %w, not %s", name, err, args[i].Kind())
+				text, _ := args[i].Write(maxDescription)
+				return nil, fmt.Errorf("#:%s %w, not %s", name, err, text)
 			}
 		}
 	}
@@ -78,11 +82,25 @@ func namesOption(field *[]string) option {
 			if object, isObject := item.Object(); isObject {
 				name, ok = object.Handle(), true
 			} else if n, isNumber := item.Int(); isNumber {
-				name, ok = fmt.Sprint(n), true
+				name, ok = fmt.Sprint("#", n), true
 			}
 			if *field = append(*field, name); !ok {
 				return wanting(false, "a string or a list of them")
 			}
+		}
+		return nil
+	}
+}
+
+// globsOption parts one string at its commas, as #:tools does, unless they may be a glob's.
+func globsOption(field *[]string) option {
+	return func(v interp.Value) error {
+		text, isText := v.Text()
+		if !isText || strings.Contains(text, "{") {
+			return namesOption(field)(v)
+		}
+		for glob := range strings.SplitSeq(text, ",") {
+			*field = append(*field, strings.TrimSpace(glob))
 		}
 		return nil
 	}
@@ -136,7 +154,7 @@ func laneOf(c *interp.Call, args []interp.Value) (l swarm.Lane, err error) {
 		return l, errors.New(`give a name and a goal, as in (lane "fix" "Fix the typo in a.txt")`)
 	}
 	args, err = takeOptions(args[1:], map[string]option{
-		"mode": textOption(&l.Mode), "after": namesOption(&l.After), "write-set": namesOption(&l.WriteSet), "gate": gateOption(c, &l.Gate),
+		"mode": textOption(&l.Mode), "after": namesOption(&l.After), "write-set": globsOption(&l.WriteSet), "gate": gateOption(c, &l.Gate),
 		"roadmap-item": textOption(&l.RoadmapItem), "steering": steeringOption(&l.Steering), "unstaged": flagOption(&l.Unstaged),
 	})
 	if err == nil {
@@ -211,7 +229,10 @@ func (s *Set) retrySwarm(c *interp.Call) (interp.Value, error) {
 	if err == nil && (namesOption(&ids)(interp.List(args...)) != nil || len(ids) != 1) {
 		err = errors.New("give one receipt or its id, and perhaps #:lanes or #:dry-run")
 	}
-	return s.attempt(c, "swarm-retry", err, func(ctx context.Context) (*swarm.Receipt, error) { return s.Swarms.Retry(ctx, ids[0], how) })
+	return s.attempt(c, "swarm-retry", err, func(ctx context.Context) (*swarm.Receipt, error) {
+		id, _, _ := strings.Cut(strings.TrimPrefix(ids[0], "swarm "), ",") // a model has its receipt as text
+		return s.Swarms.Retry(ctx, id, how)
+	})
 }
 
 // attempt gives a script a receipt, and a model its text. It does nothing if the call had a fault.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -68,6 +69,8 @@ func (s session) verify(args []string) error {
 	if len(args) == 1 {
 		if data, err := os.ReadFile(args[0]); err == nil {
 			return s.verdict(args[0], config.Text(data))
+		} else if strings.ContainsAny(args[0], "./") {
+			return err
 		}
 	}
 	receipts, err := s.host.Receipts(s.ctx, "")

@@ -38,7 +38,10 @@ func (s *swarm) attempt(ctx context.Context, again []string) *Receipt {
 	}
 	err := a.open(ctx)
 	if err == nil {
-		a.runLanes(model.WithPool(ctx, pool), a.needy(again))
+		needy := a.needy(again)
+		s.DryRun = s.DryRun || s.shown && len(needy) > 0 // who asked to see the changes has not seen these
+		s.shown = s.DryRun
+		a.runLanes(model.WithPool(ctx, pool), needy)
 		err = a.decide(ctx)
 	}
 	if err != nil {
@@ -204,7 +207,15 @@ func (a *attempt) findingOf(ctx context.Context, err error) Finding {
 // saveUnderWay stores the receipt that holds if this process dies.
 func (a *attempt) saveUnderWay(ctx context.Context) error {
 	r := a.draft(Interrupted)
-	r.Findings = append(slices.Clip(r.Findings), Finding{Code: Cancelled, Message: "its process ended, and nothing was merged", Remedy: "Run the swarm again."})
+	for i, l := range r.Lanes {
+		if l.Status != event.StatusOK {
+			r.Lanes[i].Status = event.StatusInterrupted
+		}
+	}
+	r.Findings = append(slices.Clip(r.Findings), Finding{
+		Code: Cancelled, Message: "its process ended, and nothing was merged",
+		Remedy: "See with errand runs what the interrupted lanes had done, which this receipt lacks; then run the swarm again.",
+	})
 	_, row := a.sign(r)
 	row.UnderWay = true
 	return inStore(a.Runner.Store.SaveReceipt(ctx, row))

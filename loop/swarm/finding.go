@@ -44,7 +44,7 @@ var remedies = map[Code]string{
 	Protected:        "Make that change yourself, and leave it out of the goal.",
 	ChangedMeanwhile: "swarm-retry runs the lanes concerned on the files as they are now.",
 	LaneFailed:       "Mend the cause; swarm-retry then runs it again.",
-	LaneUnfinished:   "swarm-retry runs it once the lanes before it succeed.",
+	LaneUnfinished:   "swarm-retry runs it, after any lanes before it.",
 	GateFailed:       "swarm-retry with #:lanes runs those again, and shows them this complaint.",
 	LeaseHeld:        "Use swarm-retry once the other has ended, or give the lanes a narrower #:write-set.",
 	LeaseLost:        "swarm-retry takes a new lease, and keeps the work that still holds.",
@@ -60,7 +60,7 @@ func (l *lane) failure() Finding {
 	case l.report.Status == blocked || l.report.Status == event.StatusCancelled:
 		f.Code = LaneUnfinished
 	case l.complaint != nil && l.report.Status == event.StatusIncomplete:
-		f.Code, f.Message, f.Remedy = GateFailed, "in lane "+l.Name+", "+l.complaint.Error(), "Give it more turns or a stronger persona; swarm-retry runs it again."
+		f.Code, f.Message, f.Remedy = GateFailed, "in lane "+l.Name+", "+l.complaint.Error(), "If the gate is right, give the lane more turns or a stronger persona, or have swarm-retry run it again."
 	}
 	if len(l.report.Effects) > 0 {
 		f.Remedy = "Check its effects, which the receipt lists. swarm-retry runs it again only if #:lanes names it."

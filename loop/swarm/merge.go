@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/store"
-	"github.com/errand/errand/tool/files"
 	"github.com/errand/errand/tool/stage"
 )
 
@@ -18,6 +17,7 @@ type merge struct {
 	changes []stage.Change // in order
 	writers map[string][]write
 	faults  []fault
+	ignored map[string]string // for each path that git ignores, the highest that it does
 	dropped []string
 }
 
@@ -55,6 +55,7 @@ func (s *swarm) merge(lanes []*lane) *merge {
 		}
 		m.findOverlaps(path)
 	}
+	m.findIgnored()
 	m.dropScratch()
 	return m
 }
@@ -101,39 +102,6 @@ func (m *merge) findOverlaps(path string) {
 	}
 }
 
-func (m *merge) view() *stage.Stage { return stage.New(m.workspace, nil, m.changes) }
-
-// dropScratch gives up, whole, each folder or file that is at fault, that git ignores and that only
-// commands changed. Else no two lanes could both build or test.
-func (m *merge) dropScratch() {
-	if len(m.faults) == 0 {
-		return
-	}
-	ignored := files.Ignored(m.view())
-	topOf := func(path string) string { return ignored(m.writers[path][0].Change) }
-	scratch := map[string]bool{}
-	for _, f := range m.faults {
-		if m.writers[f.path] != nil && !slices.Contains(m.dropped, topOf(f.path)) { // else it is in the way of a removal
-			scratch[topOf(f.path)] = true
-		}
-	}
-	for path, writes := range m.writers {
-		if slices.ContainsFunc(writes, func(w write) bool { return w.ByTool }) {
-			delete(scratch, topOf(path))
-		}
-	}
-	delete(scratch, "")
-	isScratch := func(path string) bool {
-		for path != "." && !scratch[path] {
-			path = filepath.Dir(path)
-		}
-		return path != "."
-	}
-	m.changes = slices.DeleteFunc(m.changes, func(c stage.Change) bool { return isScratch(c.Path) })
-	m.faults = slices.DeleteFunc(m.faults, func(f fault) bool { return isScratch(f.path) })
-	m.dropped = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(m.dropped, maps.Keys(scratch)))))
-}
-
 // compare holds the merge against the workspace as it is now, and returns its commit.
 func (m *merge) compare() (*stage.Commit, error) {
 	if len(m.changes) == 0 {
@@ -145,8 +113,15 @@ func (m *merge) compare() (*stage.Commit, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.blame(Protected, m.Files.Forbidden(m.view(), m.changes))
-		m.blame(ChangedMeanwhile, changed)
+		checked := slices.Clip(m.changes)
+		for _, path := range changed {
+			if m.writers[path] == nil { // it is in a folder that is removed
+				checked = append(checked, stage.Change{Path: path, Old: stage.State{Kind: stage.File}})
+			}
+		}
+		forbidden := m.Files.Forbidden(stage.New(m.workspace, nil, m.changes), checked)
+		m.blame(Protected, forbidden)
+		m.blame(ChangedMeanwhile, slices.DeleteFunc(changed, func(path string) bool { return slices.Contains(forbidden, path) }))
 		before := len(m.dropped)
 		if m.dropScratch(); len(m.dropped) == before {
 			return commit, nil

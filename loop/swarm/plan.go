@@ -40,7 +40,7 @@ func plan(spec Swarm) ([]*lane, error) {
 	for _, l := range lanes {
 		for _, name := range l.After {
 			earlier := named[name]
-			if i, err := strconv.Atoi(name); earlier == nil && err == nil && i >= 0 && i < len(lanes) {
+			if i, err := strconv.Atoi(strings.TrimPrefix(name, "#")); earlier == nil && err == nil && i >= 0 && i < len(lanes) {
 				earlier = lanes[i]
 			}
 			if earlier == nil {

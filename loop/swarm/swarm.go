@@ -3,6 +3,7 @@ package swarm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type Swarm struct {
 type Lane struct {
 	run.Task
 	Mode        Mode
-	After       []string // the names of the lanes that must succeed first
+	After       []string // the lanes that must succeed first, by name or, as "#0", by place
 	WriteSet    []string // globs; nil allows any path
 	Gate        *Gate
 	RoadmapItem string
@@ -79,6 +80,7 @@ type swarm struct {
 	family        *run.Family
 	lanes         []*lane // each after those that it follows
 	last          *Receipt
+	shown         bool // its lanes last ran in a dry run
 }
 
 // Run carries out a swarm. An error means that nothing ran; any later failure is in the receipt.
@@ -107,7 +109,9 @@ type Retry struct {
 // lanes that need no other. Of a swarm that is sealed it returns the receipt.
 func (c *Coordinator) Retry(ctx context.Context, id string, how Retry) (*Receipt, error) {
 	s := c.take(ctx, id)
-	if s == nil {
+	if s == nil && id == "last" {
+		return nil, run.Fail(run.Config, errors.New("this process has no unsealed swarm"))
+	} else if s == nil {
 		receipt, err := c.Find(ctx, id)
 		if err == nil && !receipt.Sealed {
 			receipt, err = nil, fmt.Errorf("swarm %s is under way, or its staged files are gone; run it afresh", run.ShortID(receipt.ID))

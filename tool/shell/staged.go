@@ -46,7 +46,8 @@ func (w *workspace) runStaged(ctx context.Context, command string, p *jail.Proce
 			return err
 		}
 		for _, rule := range covers {
-			if m.Work != "" && s.Path(rule.Path) == rule.Path { // a copy has no secrets to cover
+			_, lacking := os.Lstat(m.Files + rule.Path[len(w.dir):])
+			if s.Path(rule.Path) == rule.Path && (m.Work != "" || lacking == nil) {
 				p.Rules = append(p.Rules, rule)
 			}
 		}

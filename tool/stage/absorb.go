@@ -42,7 +42,8 @@ func (s *Stage) absorb(r roots) error {
 		if isGit(info.Name()) {
 			return false, nil
 		}
-		if info.Mode()&(fs.ModeType&^(fs.ModeDir|fs.ModeSymlink)) != 0 { // a whiteout, or what is not staged
+		isMask := info.Mode()&(fs.ModeType|fs.ModeSticky) == fs.ModeSticky         // or rather a copy of a secret's
+		if isMask || info.Mode()&(fs.ModeType&^(fs.ModeDir|fs.ModeSymlink)) != 0 { // a whiteout, or what is not staged
 			covered = append(covered, name)
 			return false, r.own.Remove(name)
 		}

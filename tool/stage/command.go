@@ -31,13 +31,13 @@ const (
 )
 
 // Run has command work on the stage, and then takes in what it changed, even if it failed.
-// A copy leaves out the hidden paths, which are absolute. Git's folders are never taken in.
+// A copy has empty stand-ins for the hidden paths, which are absolute. Git's folders are never taken in.
 func (s *Stage) Run(ctx context.Context, canMount func(Mount) bool, hidden []string, command func(Mount) error) error {
 	return s.open(func(r roots) error {
 		mount := Mount{Files: s.files(), Work: s.dir + "/work"}
 		if s.manner == undecided {
 			if s.manner = copying; s.canOverlay(mount) && canMount(mount) {
-				s.manner = overlaid
+				s.manner, s.listing = overlaid, list(s.Workspace)
 			}
 		}
 		if s.manner != overlaid {
@@ -66,6 +66,7 @@ func (s *Stage) canOverlay(m Mount) bool {
 // layOut brings the stage's folder up to its view. If ctx ends first, the next call goes on from there.
 func (s *Stage) layOut(ctx context.Context, r roots, hidden []string) error {
 	var removed []string
+	now := time.Now()
 	for _, name := range slices.Sorted(maps.Keys(s.view)) {
 		c, err := s.view[name], context.Cause(ctx)
 		switch {
@@ -77,7 +78,7 @@ func (s *Stage) layOut(ctx context.Context, r roots, hidden []string) error {
 				removed, err = append(removed, name), s.makeFolder(r, filepath.Dir(name))
 			}
 		case c.New.Kind != None && c.from != "" && c.from != s.files():
-			err = s.fetch(r, c)
+			err = s.fetch(r, c, now)
 		}
 		if err != nil {
 			return err
@@ -99,7 +100,7 @@ func (s *Stage) layOut(ctx context.Context, r roots, hidden []string) error {
 }
 
 // fetch copies in a file or link that another stage has.
-func (s *Stage) fetch(r roots, c Change) error {
+func (s *Stage) fetch(r roots, c Change, now time.Time) error {
 	from, err := os.OpenRoot(c.from)
 	if err != nil {
 		return err
@@ -107,6 +108,9 @@ func (s *Stage) fetch(r roots, c Change) error {
 	defer from.Close()
 	if err = s.makeFolder(r, filepath.Dir(c.Path)); err == nil {
 		_, err = clone(r.own, c.Path, from, c.Path, c.New, nil)
+	}
+	if err == nil && c.New.Kind == File {
+		err = r.own.Chtimes(c.Path, time.Time{}, c.modified(from, now))
 	}
 	if err != nil {
 		return err
@@ -118,16 +122,38 @@ func (s *Stage) fetch(r roots, c Change) error {
 func (s *Stage) copyWorkspace(ctx context.Context, r roots, hidden []string) error {
 	return walk(r.workspace, ".", func(name string, info fs.FileInfo) (enter bool, err error) {
 		path := filepath.Join(s.Workspace, name)
-		if err := context.Cause(ctx); err != nil || s.Locate(name) != s.Workspace || slices.Contains(hidden, path) {
+		if err := context.Cause(ctx); err != nil || s.Locate(name) != s.Workspace {
 			return false, err
 		}
-		if _, there := s.onDisk[name]; !there {
+		_, there := s.onDisk[name]
+		if slices.Contains(hidden, path) {
+			if !there {
+				err = s.standIn(r, name, info)
+			}
+			return false, err
+		} else if !there {
 			if err = s.copyOne(r, name, info); isMissing(err) || errors.Is(err, fs.ErrPermission) {
 				return false, r.own.RemoveAll(name)
 			}
 		}
 		return info.IsDir() && unix.Access(path, unix.R_OK|unix.X_OK) == nil, err
 	})
+}
+
+// standIn passes for the original, so that its removal is noticed, and then refused.
+func (s *Stage) standIn(r roots, name string, info fs.FileInfo) (err error) {
+	if info.IsDir() {
+		err = r.own.Mkdir(name, ownerEnters)
+	} else {
+		err = r.own.WriteFile(name, nil, 0o600)
+	}
+	if err == nil {
+		s.seen[name], info, err = look(r.own, name)
+	}
+	if err == nil {
+		s.onDisk[name] = stampOf(info)
+	}
+	return err
 }
 
 func (s *Stage) copyOne(r roots, name string, info fs.FileInfo) (err error) {

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -148,10 +150,11 @@ func flush(root *os.Root, name string) error {
 func (c *Commit) Apply() error { return c.each(prepare, swap) }
 
 func prepare(root *os.Root, steps []*step) error {
+	now := time.Now()
 	return inParallel(steps, func(s *step) (err error) {
 		for _, c := range s.within {
 			if err == nil && c.New.Kind != None && !s.ChangesMode() {
-				err = s.write(root, c)
+				err = s.write(root, c, now)
 			}
 		}
 		for _, c := range s.within {
@@ -163,19 +166,20 @@ func prepare(root *os.Root, steps []*step) error {
 	})
 }
 
-func (s *step) write(root *os.Root, c Change) error {
+func (s *step) write(root *os.Root, c Change, now time.Time) error {
 	from, err := os.OpenRoot(c.from)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	made, err := clone(root, s.fresh+c.Path[len(s.Path):], from, c.Path, c.New, func(w *os.File) error {
+	name := s.fresh + c.Path[len(s.Path):]
+	made, err := clone(root, name, from, c.Path, c.New, func(w *os.File) error {
 		if info, err := root.Lstat(c.Path); err == nil {
 			if owner, ok := info.Sys().(*syscall.Stat_t); ok {
 				_ = w.Chown(int(owner.Uid), int(owner.Gid)) // only root may give a file away
 			}
 		}
-		return w.Sync()
+		return errors.Join(root.Chtimes(name, time.Time{}, c.modified(from, now)), w.Sync())
 	})
 	if err == nil && made != c.New {
 		err = fmt.Errorf("the staged copy of %s has been altered", c.Path)
@@ -187,7 +191,7 @@ func (s *step) write(root *os.Root, c Change) error {
 func swap(root *os.Root, s *step) error {
 	switch {
 	case s.ChangesMode():
-		return root.Chmod(s.Path, s.New.Mode)
+		return setPermissions(root, s.Path, s.New.Mode)
 	case s.Old.Kind == None:
 		if exists(root, s.Path) {
 			return ChangedError(s.Path)
@@ -203,6 +207,15 @@ func swap(root *os.Root, s *step) error {
 		return nil
 	}
 	return root.Rename(s.fresh, s.Path)
+}
+
+// setPermissions leaves the bits that a State lacks, such as set-group-id.
+func setPermissions(root *os.Root, name string, mode fs.FileMode) error {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	return root.Chmod(name, info.Mode()&^fs.ModePerm|mode)
 }
 
 func exists(root *os.Root, name string) bool {

@@ -16,50 +16,57 @@ import (
 // maxDiffBytes is the size of the largest file whose lines are compared.
 const maxDiffBytes = 1 << 20
 
-// Diff returns changes as git would show them. It leaves out the lines of a file that is secret.
+// Diff returns changes as git would show them. A file that is secret or not text is only named, before the rest.
 func Diff(workspace string, changes []Change, secret func(name string, contents []byte) bool) string {
-	var out strings.Builder
-	for _, c := range changes {
-		if c.Old.Kind == c.New.Kind {
-			c.writeDiff(&out, workspace, secret)
-			continue
+	var notes, patch strings.Builder
+	add := func(c Change) {
+		if kind := cmp.Or(c.Old.Kind, c.New.Kind); kind != File && kind != Link {
+			return
 		}
-		removal, creation := c, c
-		removal.New, creation.Old = State{}, State{}
-		removal.writeDiff(&out, workspace, secret)
-		creation.writeDiff(&out, workspace, secret)
+		old, oldIsText := c.Old.text(workspace, c.Path)
+		now, newIsText := c.New.text(c.from, c.Path)
+		switch from, to := c.names(); {
+		case c.Old.Sum == c.New.Sum:
+			patch.WriteString(c.header())
+		case secret(c.Path, old) || secret(c.Path, now):
+			fmt.Fprintf(&notes, "Files %s and %s may hold secrets, and differ\n", from, to)
+		case !oldIsText || !newIsText:
+			fmt.Fprintf(&notes, "Binary files %s and %s differ\n", from, to)
+		default:
+			_, hunks, _ := strings.Cut(string(diff.Diff(from, old, to, now)), "\n")
+			patch.WriteString(c.header() + hunks)
+		}
 	}
-	return out.String()
+	for _, c := range changes {
+		if c.Old.Kind != c.New.Kind {
+			add(Change{Path: c.Path, Old: c.Old})
+			c.Old = State{}
+		}
+		add(c)
+	}
+	return notes.String() + patch.String()
 }
 
-func (c Change) writeDiff(out *strings.Builder, workspace string, secret func(string, []byte) bool) {
-	if kind := cmp.Or(c.Old.Kind, c.New.Kind); kind != File && kind != Link {
-		return
+func (c Change) names() (from, to string) {
+	if from, to = quoted("a/"+c.Path), quoted("b/"+c.Path); c.Old.Kind == None {
+		from = os.DevNull
+	} else if c.New.Kind == None {
+		to = os.DevNull
 	}
-	from, to := quoted("a/"+c.Path), quoted("b/"+c.Path)
-	fmt.Fprintf(out, "diff --git %s %s\n", from, to)
+	return from, to
+}
+
+func (c Change) header() string {
+	header := fmt.Sprintf("diff --git %s %s\n", quoted("a/"+c.Path), quoted("b/"+c.Path))
 	switch {
 	case c.Old.Kind == None:
-		from = os.DevNull
-		fmt.Fprintf(out, "new file mode %s\n", c.New.gitMode())
+		header += "new file mode " + c.New.gitMode() + "\n"
 	case c.New.Kind == None:
-		to = os.DevNull
-		fmt.Fprintf(out, "deleted file mode %s\n", c.Old.gitMode())
+		header += "deleted file mode " + c.Old.gitMode() + "\n"
 	case c.Old.Mode != c.New.Mode:
-		fmt.Fprintf(out, "old mode %s\nnew mode %s\n", c.Old.gitMode(), c.New.gitMode())
+		header += "old mode " + c.Old.gitMode() + "\nnew mode " + c.New.gitMode() + "\n"
 	}
-	old, oldIsText := c.Old.text(workspace, c.Path)
-	now, newIsText := c.New.text(c.from, c.Path)
-	switch {
-	case c.Old.Sum == c.New.Sum:
-	case secret(c.Path, old) || secret(c.Path, now):
-		fmt.Fprintf(out, "Files %s and %s may hold secrets, and differ\n", from, to)
-	case !oldIsText || !newIsText:
-		fmt.Fprintf(out, "Binary files %s and %s differ\n", from, to)
-	default:
-		_, hunks, _ := bytes.Cut(diff.Diff(from, old, to, now), []byte("\n"))
-		out.Write(hunks)
-	}
+	return header
 }
 
 func (s State) gitMode() string {
@@ -83,10 +90,18 @@ func (s State) text(dir, name string) ([]byte, bool) {
 	return data, err == nil && len(data) <= maxDiffBytes && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
 }
 
-// quoted keeps a name from passing for lines of the diff.
+// quoted keeps a name from passing for lines of the diff, with the escapes that git reads.
 func quoted(name string) string {
-	if q := strconv.Quote(name); q != `"`+name+`"` {
-		return q
+	if strconv.Quote(name) == `"`+name+`"` {
+		return name
 	}
-	return name
+	escaped := []byte{'"'}
+	for _, b := range []byte(name) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			escaped = fmt.Appendf(escaped, `\%03o`, b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return string(escaped) + `"`
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -20,13 +21,27 @@ type Change struct {
 	Path     string // in the workspace
 	Old, New State
 	Stale    bool // somebody else had changed it before Old was noted
-	ByTool   bool // a file tool made it, and not a command
+	ByTool   bool // a file tool has written it, and not only commands
+	Ignored  bool // by git, so it may have been built from files that others have changed
 
 	from string // the folder of the stage that has New under Path; empty if the workspace has
 }
 
 // ChangesMode reports whether it is a folder that stays one.
 func (c Change) ChangesMode() bool { return c.Old.Kind == Folder && c.New.Kind == Folder }
+
+// modified returns the time that a copy of the new file gets. What was edited becomes newer than anything that
+// may have been built before, and keeps its order, so that make and its like are never misled.
+func (c Change) modified(from *os.Root, now time.Time) time.Time {
+	const squeeze = 1e6
+	info, err := from.Lstat(c.Path)
+	if err != nil || c.ByTool {
+		return now
+	} else if c.Ignored {
+		return info.ModTime()
+	}
+	return now.Add(-time.Microsecond - max(now.Sub(info.ModTime()), 0)/squeeze)
+}
 
 // A Stage is a private view of a workspace. Whoever uses it holds its [Stage.Lock].
 type Stage struct {
@@ -44,6 +59,7 @@ type Stage struct {
 	read      map[string]bool
 	onDisk    map[string]stamp // all that is in its folder
 	manner    manner
+	listing   *listing // of the workspace, before the first command on an overlay
 }
 
 // New returns a stage that starts with the changes of others, which must outlast it. yard gives a

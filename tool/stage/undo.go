@@ -15,7 +15,7 @@ func (c *Commit) Undo() (left []string, _ error) {
 			if now, _, err := look(root, s.Path); err != nil || now != s.New {
 				return err
 			}
-			return root.Chmod(s.Path, s.Old.Mode)
+			return setPermissions(root, s.Path, s.Old.Mode)
 		}
 		setAside := exists(root, s.aside)
 		if exists(root, s.Path) && (setAside || s.Old.Kind == None && !exists(root, s.fresh)) {

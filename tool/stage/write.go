@@ -56,7 +56,7 @@ func (s *Stage) touch(r roots, name string) (c Change, err error) {
 		if c.Old, info, err = look(r.workspace, name); err != nil {
 			return c, err
 		}
-		c.Stale = info != nil && !info.IsDir() && changedAt(info).After(s.began)
+		c.Stale = s.listing.differs(name, info) || info != nil && (parent.Stale || !info.IsDir() && changedAt(info).After(s.began))
 	}
 	if c.Path = name; parent.New.Kind == Folder {
 		c.New = c.Old
@@ -71,7 +71,7 @@ func (s *Stage) set(r roots, name string, state State, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	c.New, c.from, c.ByTool = state, s.files(), c.ByTool && state == c.New
+	c.New, c.from, c.ByTool = state, s.files(), c.ByTool && state.Kind == File
 	if s.view[name] = c; info == nil {
 		delete(s.onDisk, name)
 	} else {

@@ -105,14 +105,18 @@ type Process struct {
 	MaxProcesses int
 }
 
-// onStage returns p as it runs where nothing can be mounted: in its stage, which takes the rule of Dir.
+// onStage returns p as it runs where nothing can be mounted: in its stage, which takes the rules of Dir.
 func (p *Process) onStage() *Process {
 	if p.Stage == "" {
 		return p
 	}
 	moved := *p
-	moved.Dir, moved.Rules = p.Stage, slices.DeleteFunc(slices.Clone(p.Rules), func(rule Rule) bool { return Within(p.Dir, rule.Path) })
-	moved.Rules.Add(Write, p.Stage)
+	moved.Dir, moved.Rules = p.Stage, slices.Clone(p.Rules)
+	for i, rule := range p.Rules {
+		if Within(p.Dir, rule.Path) {
+			moved.Rules[i].Path = p.Stage + rule.Path[len(p.Dir):]
+		}
+	}
 	return &moved
 }
 
