@@ -99,6 +99,15 @@ func expect(t *testing.T, host *errand.Host, source, want string) {
 	}
 }
 
+func TestTheStopOfARunIsNotThatOfItsCaller(t *testing.T) {
+	acting(t, errand.Options{}, func(t *testing.T, host *errand.Host, _ *actor) {
+		_, err := host.Eval(t.Context(), "test", `(define r (spawn (after 9 "s"))) (stop r) (run-value r)`)
+		if !errors.Is(err, errand.ErrCancelled) || errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 func TestSpawnAndAwait(t *testing.T) {
 	acting(t, errand.Options{}, func(t *testing.T, host *errand.Host, a *actor) {
 		written(t, host, `(define slow (spawn (after 9 "s") #:name "survey" #:model "big" #:thinking 'low))

@@ -119,6 +119,9 @@ func (s *Set) Subagents(requester *persona.Persona) []*persona.Persona {
 	var usable []*persona.Persona
 	for _, key := range s.Runner.Personas.Keys() {
 		p, err := s.Runner.Persona(key, requester)
+		if err != nil && s.Runner.Remote != nil { // a worker has its endpoint
+			p, err = s.Runner.Personas.Outline(key)
+		}
 		if err == nil && key != config.DefaultParent && key != s.Memory.EmbeddingPersona && s.Runner.MayStart(requester, key) {
 			usable = append(usable, p)
 		}

@@ -52,7 +52,13 @@ func (e askError) Error() string {
 	return fmt.Sprintf("ask failed (%s): %s", kind, cause)
 }
 
-func (e askError) Unwrap() error { return e.Err }
+// Unwrap keeps the stop of a run from passing for that of its caller.
+func (e askError) Unwrap() error {
+	if errors.Is(e.Err, run.Cancelled) {
+		return run.Cancelled
+	}
+	return e.Err
+}
 
 func (s *Set) ask(c *interp.Call) (interp.Value, error) {
 	result, err := s.dispatch(c, c.Args)

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -184,7 +185,7 @@ func (s *Set) agents(c *interp.Call) (interp.Value, error) {
 	err := loop.Block(c, func(ctx context.Context) error {
 		_, err := s.Runner.FamilyOf(ctx)
 		for _, p := range s.Subagents(s.Runner.CallerOf(ctx).Persona) {
-			lines = append(lines, p.Key+" on "+p.Model+": "+s.Describe(p))
+			lines = append(lines, p.Key+" on "+cmp.Or(p.Model, "a worker")+": "+s.Describe(p))
 		}
 		return err
 	})

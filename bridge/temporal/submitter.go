@@ -174,6 +174,11 @@ func (s *submission) stop(waiting context.Context, cause error) error {
 	if waiting.Err() != nil {
 		return nil
 	}
+	looking, cancel := context.WithTimeout(waiting, stopTimeout)
+	defer cancel()
+	if _, _, _ = s.look(looking); s.progress.Writes { // a failure leaves the last that was seen
+		return s.terminate(run.ErrWorkerLost)
+	}
 	return s.terminate(run.Fail(run.Cancelled, cause))
 }
 
@@ -195,20 +200,18 @@ func (s *submission) failure(ctx context.Context, err error) error {
 	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok && timeout.HasLastHeartbeatDetails() {
 		_ = timeout.LastHeartbeatDetails(&s.progress) // or else the last that was seen
 	}
-	_, unknown := errors.AsType[*serviceerror.NotFound](err)
+	onlyReads := s.progress.Worker != "" && !s.progress.Writes
 	switch _, hasKind := errors.AsType[run.Kind](err); {
 	case hasKind:
 		return err
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !s.progress.Writes:
 		return run.Fail(run.Cancelled, context.Cause(ctx))
-	case temporal.IsCanceledError(err):
+	case temporal.IsCanceledError(err) && !s.progress.Writes:
 		return run.Fail(run.Cancelled, errors.New("its workflow was cancelled"))
-	case temporal.IsTerminatedError(err):
-		err = errors.New("its workflow was terminated")
-	case unknown:
-		err = errors.New("the Temporal server no longer has it")
+	case onlyReads:
+		return run.Fail(run.Unreachable, fmt.Errorf("no worker finished it: %w", err))
 	}
-	return run.Fail(run.Interrupted, fmt.Errorf("no worker finished it: %w", err))
+	return run.ErrWorkerLost
 }
 
 // A queue is what is known of whether one has workers.

@@ -53,15 +53,17 @@ func TestAWorkerUsesWhatItHas(t *testing.T) {
 		effect = "read", run = function(args) return args.text:upper() end}`})
 	r.env = []string{"OWN_KEY=sk-submitter-0123456789"}
 	r.write(r.home, ".config/errand/personas-subagent/own.json", `{"prompt": "p", "model": "m", "base_url": "http://localhost", "api_key_env": "OWN_KEY"}`)
-	r.expect(r.eval(`(list (ask "(emit (list (shout word) 2 (read-file \"key.txt\"))) ; sk-submitter-0123456789" "shout,read-file" "p" #:with '((word . "hi")))
+	r.expect(r.eval(`(list (ask "(emit (list (shout word) 2 (string-length (read-file \"key.txt\")))) ; sk-submitter-0123456789" "shout,read-file" "p" #:with '((word . "hi")))
 		(hash-table-ref (ask "(emit {\"n\": \"x\"}) | (emit {\"n\": 3})" '() "p" #:returns "{\"properties\": {\"n\": {\"type\": \"integer\"}}}") "n")
 		(ask "(emit \"4\")" '() "p" #:returns number?)
 		(delegate "(emit 5)" '() "p" #:returns even?)
 		(delegate "(oops)" '() "p" 1)
 		(delegate "g" '() "p" #:with '((key . "sk-submitter-0123456789")))
-		(delegate "g" '() "p" #:with (list (cons 'big (make-string 2000000 #\x))))
+		(delegate "g" '() "p" #:with (list (cons 'big (make-string 400000 #\<))))
 		(hash-table-ref (usage) "calls"))`),
-		`(("HI" 2 "[redacted]") 3 4 "(subagent: stopped without a valid answer: it does not pass`, "max_turns (1)", "holds a secret, which cannot travel", "over 1 MiB cannot travel", " 6)")
+		`(("HI" 2 26) 3 4 "(subagent: stopped without a valid answer: it does not pass`, "max_turns (1)", "holds a secret, which cannot travel", "over 1 MiB as JSON cannot travel", " 6)")
+	r.expect(r.eval(`(list (delegate "(emit (read-file \"key.txt\"))" "read-file" "p") (string-length (ask "(emit (make-string 900000 #\\<))" '() "p")))`),
+		"a secret of the worker's, which cannot travel", " 900000)")
 	first := r.runs()[0]
 	if first.Model != "theirs" || first.Worker == "" || first.Input == 0 || first.Cost == nil || first.ToolCalls != 2 {
 		t.Errorf("got %+v", first)
@@ -83,6 +85,17 @@ func TestASubmitterNarrowsAndNeverWidens(t *testing.T) {
 		(delegate "1 | (+ 1) | (+ 2) | (+ 3) | (emit 1)" '() "p" 50) (delegate "(emit (guard (e (#t \"neither\")) (procedure? grep)))" #:persona "p")
 		(delegate "(emit (guard (e (#t \"alone\")) (procedure? spawn)))" #:persona "p"))`),
 		"['shell'] are denied: the tool policy of the config", "['write-file'] are denied: the submitter's", "has the model dear", "max_turns (3)", `"neither" "alone"`)
+}
+
+func TestAnOrchestratorOnAWorkerStaysWithinItsSubmittersReach(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.worker(map[string]string{"config.toml": "runs.max_spawn_depth = 2", "personas-subagent/boss.json": `{"extends": "researcher", "node_role": "adjudicator"}`})
+	r.write(r.home, ".config/errand/config.toml", "runs.max_spawn_depth = 2")
+	r.write(r.home, ".config/errand/plugins/cap.lua", `errand.on("pre_delegate", function(c) if c.turns > 3 then return {turns = 3} end end)`)
+	r.expect(r.eval(`(map (lambda (goal) (delegate goal '() "p")) '("(+ 1) | (+ 2) | (+ 3) | (emit 1)" "(+ 1) | (+ 2) | (emit (list (delegate \"g\" #:persona \"boss\")))"
+		"(emit (list (await (spawn \"g\" #:detached #t))))" "(emit (list (delegate \"(emit 7)\")))"))`),
+		"max_turns (3)", "cannot ask its submitter's policy", "cannot be detached", `"(7)"`)
 }
 
 func TestTheBudgetHoldsAcrossWorkers(t *testing.T) {
@@ -144,7 +157,8 @@ func TestAWriteIsInterruptedThoughNoWorkerIsLeft(t *testing.T) {
 	worker.signal(syscall.SIGKILL)
 	r.expect(submitter.result(), "its worker went away")
 	r.worker(nil)
-	r.expect(r.eval(source), "no worker finished it")
+	r.expect(r.submitter("runs", "prune", "--older-than", "0s").result(), "Removed 0")
+	r.expect(r.eval(source), "its worker went away")
 	if runs := r.runs(); r.log() != "x\n" || len(runs) != 1 || runs[0].Status != "interrupted" {
 		t.Errorf("the log is %q after %+v", r.log(), runs)
 	}
@@ -193,7 +207,9 @@ func TestASubmitterReattaches(t *testing.T) {
 	first.result()
 	close(answer)
 	id := r.runs()[0].ID
-	r.expect(r.start(r.home, []string{"HOME=" + r.home, "ERRAND_BASE_URL=" + r.endpoint.URL, "ERRAND_MODEL=m"}, "--temporal", "", "runs", "resume", id).result(), "only with errand-cluster --temporal")
+	undo := r.alone()
+	r.expect(r.submitter("runs", "resume", id).result(), "only with errand-cluster --temporal")
+	undo()
 	if out := r.submitter("runs", "resume", id).result(); out != "done" || r.log() != "x\n" || calls() != 2 || len(r.endpoint.Requests()) != 2 {
 		t.Errorf("got %s, with %d calls in the ledger", out, calls())
 	}
@@ -206,7 +222,11 @@ func TestSilenceIsReported(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	r.expect(r.submitter("--temporal", closed.Listener.Addr().String(), "-e", `(delegate "g")`).result(), "(subagent error: the Temporal server did not take the run")
+	r.expect(r.submitter("--temporal", "", "-e", "1").result(), "may be empty")
+	r.expect(r.submitter("worker").result(), "no persona that can run")
+	undo := r.alone()
 	r.expect(r.submitter("--temporal", closed.Listener.Addr().String(), "worker").result(), "cannot work for Temporal")
+	undo()
 	r.env = []string{"TEMPORAL_NAMESPACE=nowhere"}
 	r.expect(r.eval(`(delegate "g")`), "nowhere is not found")
 }
@@ -253,9 +273,9 @@ func TestTracesJoinUpAndHoldNoText(t *testing.T) {
 }
 
 // timed returns the seconds that a submitter takes over some Scheme, after a first run has made its connection.
-func (r *rig) timed(setUp, work string, args ...string) float64 {
-	out := r.submitter(append(args, "-e", `(define (one) (spawn "(emit 1)" '() "p")) (run-value (one))`+setUp+`
-		(let ((start (current-jiffy))) `+work+` (inexact (/ (- (current-jiffy) start) (jiffies-per-second))))`)...).result()
+func (r *rig) timed(setUp, work string) float64 {
+	out := r.eval(`(define (one) (spawn "(emit 1)" '() "p")) (run-value (one))` + setUp + `
+		(let ((start (current-jiffy))) ` + work + ` (inexact (/ (- (current-jiffy) start) (jiffies-per-second))))`)
 	seconds, err := strconv.ParseFloat(out, 64)
 	if err != nil {
 		r.Fatal(out)
@@ -284,10 +304,10 @@ func BenchmarkLatency(b *testing.B) {
 	r.worker(nil)
 	const inTurn = `(do ((i 0 (+ i 1))) ((= i 100)) (run-value (one)))`
 	for b.Loop() {
-		r.env = nil
 		b.ReportMetric(10*r.timed("", inTurn), "ms/remote-run")
 		b.ReportMetric(1000*r.timed(`(define run (spawn "hang" '() "p")) (sleep 1.1)`, `(stop run)`), "ms/stop")
-		r.env = []string{"ERRAND_BASE_URL=" + r.endpoint.URL, "ERRAND_MODEL=m"}
-		b.ReportMetric(10*r.timed("", inTurn, "--temporal", ""), "ms/local-run")
+		undo := r.alone()
+		b.ReportMetric(10*r.timed("", inTurn), "ms/local-run")
+		undo()
 	}
 }

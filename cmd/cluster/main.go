@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -46,6 +47,12 @@ func (c *cluster) Extend(root *cobra.Command, service func(use, short string, se
 	c.worker = service("worker", "Carry out the runs of a queue, until SIGTERM", c.work)
 	c.worker.Flags().StringVar(&c.queue, "queue", run.DefaultQueue, "take runs from the queue `NAME`")
 	root.AddCommand(c.worker)
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if flags.Changed("temporal") && c.address == "" || c.queue == "" || c.workerWait < 0 { // as from a variable that is not set
+			return errors.New("neither --temporal nor --queue may be empty, nor --worker-wait negative")
+		}
+		return nil
+	}
 }
 
 func (c *cluster) Adjust(o *errand.Options) (release func(), _ error) {
@@ -81,6 +88,9 @@ func (c *cluster) Adjust(o *errand.Options) (release func(), _ error) {
 }
 
 func (c *cluster) work(ctx context.Context, host *errand.Host, o errand.Options) error {
+	if usable, err := host.Eval(ctx, "worker", "(pair? (agents))"); err != nil || !usable.Truthy() {
+		return cmp.Or(err, errors.New("this worker has no persona that can run, so it would fail every run; errand-cluster doctor says why"))
+	}
 	client, err := temporal.Dial(c.address)
 	if err != nil {
 		return err

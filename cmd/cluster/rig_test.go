@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -89,12 +90,12 @@ type rig struct {
 	testing.TB
 	queue, workspace, home string
 	endpoint               *scripted.Endpoint
-	env                    []string // of every process
+	env, flags             []string // of every process
 }
 
 // newRig calls before, which may be nil, with each reply that is about to be given.
 func newRig(tb testing.TB, before func(reply string)) *rig {
-	r := &rig{TB: tb, queue: uuid.NewString(), workspace: tb.TempDir(), home: tb.TempDir()}
+	r := &rig{TB: tb, queue: uuid.NewString(), workspace: tb.TempDir(), home: tb.TempDir(), flags: []string{"--temporal", address}}
 	r.endpoint = scripted.ServeFunc(tb, func(_ int, request scripted.Request) scripted.Reply {
 		_, goal, _ := strings.Cut(request.Messages[0].Content, "GOAL:\n")
 		replies := strings.Split(goal, " | ")
@@ -151,7 +152,7 @@ func (p *process) result() string {
 func (p *process) signal(s syscall.Signal) { _ = p.Process.Signal(s) } // it may have ended
 
 func (r *rig) start(dir string, env []string, args ...string) *process {
-	p := &process{Cmd: exec.CommandContext(r.Context(), binary, append([]string{"--temporal", address}, args...)...)}
+	p := &process{Cmd: exec.CommandContext(r.Context(), binary, slices.Concat(r.flags, args)...)}
 	p.Dir, p.Env, p.Stdout, p.Stderr = dir, append(append(env, r.env...), "PATH="+os.Getenv("PATH")), p, p
 	if err := p.Start(); err != nil {
 		r.Fatal(err)
@@ -172,6 +173,13 @@ func (r *rig) worker(files map[string]string, args ...string) *process {
 	r.until(func() bool { return p.said() != "" })
 	r.expect(p.said(), "takes up to")
 	return p
+}
+
+// alone makes the submitter an ordinary host with the workers' model, until undo is called.
+func (r *rig) alone() (undo func()) {
+	env, flags := r.env, r.flags
+	r.env, r.flags = []string{"ERRAND_BASE_URL=" + r.endpoint.URL, "ERRAND_MODEL=m"}, nil
+	return func() { r.env, r.flags = env, flags }
 }
 
 // submitter has no endpoint, key or workspace of the workers'.

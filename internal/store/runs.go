@@ -61,6 +61,7 @@ type Run struct {
 	Queue     string `json:"queue,omitempty"`      // if it was sent to one
 	Worker    string `json:"worker,omitempty"`     // that took it from there
 	WorkerRun string `json:"worker_run,omitempty"` // its id on that, which has the transcript
+	Lost      bool   `json:"lost,omitempty"`       // with its worker, after it may have written
 
 	Created time.Time `json:"created"`
 	Started time.Time `json:"started,omitzero"`
@@ -203,14 +204,14 @@ func (b *batch) announced(id string) error {
 }
 
 // Prune removes the runs that ended before a time, and returns how many. Of a keyed run that
-// succeeded it removes only the steps, unless keyed is set. Memories and the ledger stay.
+// succeeded or was lost it removes only the steps, unless keyed is set. Memories and the ledger stay.
 func (s *Store) Prune(ctx context.Context, before time.Time, keyed bool) (count int64, _ error) {
 	err := s.reap(ctx)
 	if err == nil {
 		err = s.write(ctx, func(b *batch) error {
 			const old = `FROM runs WHERE ended < ?1`
 			_, err := b.exec(`DELETE FROM steps WHERE run IN (SELECT seq `+old+`)`, before.UnixMilli())
-			result, otherErr := b.exec(`DELETE `+old+` AND (?2 OR fingerprint IS NULL OR status != 'ok')`, before.UnixMilli(), keyed)
+			result, otherErr := b.exec(`DELETE `+old+` AND (?2 OR fingerprint IS NULL OR status != 'ok' AND info ->> 'lost' IS NULL)`, before.UnixMilli(), keyed)
 			if err = errors.Join(err, otherErr); err == nil {
 				count, err = result.RowsAffected()
 			}

@@ -56,7 +56,9 @@ func (run *Run) admit(ctx context.Context) error {
 		return classify(checking, err, Config)
 	}
 	return run.open(ctx, func() error {
-		if p := run.job.Persona; p.Role.Gated() {
+		if p := run.job.Persona; p.Role.Gated() && run.served && run.info.Depth > 1 {
+			return Fail(Denied, errors.New("escalation denied: a subagent on a worker cannot ask its submitter's policy; use a persona that is not gated"))
+		} else if p.Role.Gated() {
 			if err := r.escalate(checking, run.info.ID, run.task, p); err != nil {
 				return classify(checking, err, Denied)
 			}

@@ -79,8 +79,8 @@ func (run *Run) reuse(ctx context.Context, earlier store.Row, fingerprint string
 		return true
 	}
 	result := run.runner.resultOf(earlier)
-	if result.Err != nil || earlier.Value == "" ||
-		run.job.Returns != nil && run.job.Returns.Check(ctx, loop.Answer{Text: result.Digest, Value: result.Value, Datum: result.datum}) != nil {
+	if !earlier.Lost && (result.Err != nil || earlier.Value == "" ||
+		run.job.Returns != nil && run.job.Returns.Check(ctx, loop.Answer{Text: result.Digest, Value: result.Value, Datum: result.datum}) != nil) {
 		return false
 	}
 	earlier.Name, earlier.Cleanup = run.info.Name, run.info.Cleanup

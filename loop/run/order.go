@@ -94,8 +94,8 @@ type Grant struct {
 // A Report is how an order ended.
 type Report struct {
 	Progress
-	Run   Info // as the worker has it
-	Value string
+	Run   Info   // as the worker has it
+	Value []byte // serialized. As a string, JSON could make it six times as long
 }
 
 // A Link is a worker's way to the submitter of one order.

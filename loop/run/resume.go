@@ -29,6 +29,9 @@ func (f *Family) adoptRow(row store.Row) {
 	run.finish(result)
 }
 
+// errElsewhere keeps a run's writes from being repeated on another host.
+var errElsewhere = Fail(Config, errors.New("a run that was sent to a worker goes on only with errand-cluster --temporal, and any other only without"))
+
 // takeOver makes the run the continuation of an interrupted one.
 func (run *Run) takeOver(ctx context.Context, row store.Row, announce bool) error {
 	r := run.runner
@@ -36,8 +39,8 @@ func (run *Run) takeOver(ctx context.Context, row store.Row, announce bool) erro
 	if err := json.Unmarshal([]byte(row.Task), &task); err != nil {
 		return err
 	}
-	if (row.Queue == "") != (run.info.Queue == "") { // its writes would be repeated
-		return Fail(Config, errors.New("a run that was sent to a worker goes on only with errand-cluster --temporal, and any other only without"))
+	if (row.Queue == "") != (run.info.Queue == "") {
+		return errElsewhere
 	}
 	row.Unannounced = announce && row.Requester != ""
 	record, steps, crashes, err := r.Store.Claim(ctx, row)
@@ -85,10 +88,12 @@ func (r *Runner) Resume(ctx context.Context, target string) Result {
 		return r.Refuse(err)
 	case row.Ended.IsZero():
 		return r.Refuse(fmt.Errorf("run %s is still %s", ShortID(row.ID), row.Status))
-	case row.Status != store.Interrupted:
+	case row.Status != store.Interrupted || row.Lost:
 		return r.resultOf(row)
 	case stored.Staged:
 		return r.Refuse(errors.New("it worked in a swarm, whose staged files ended with its process; run the swarm again"))
+	case (row.Queue == "") != (r.Remote == nil) && !stored.Served:
+		return r.Refuse(errElsewhere)
 	case stored.Served:
 		return r.Refuse(errors.New("this host ran it as a worker, so only its submitter can take it up"))
 	case stored.Predicate:

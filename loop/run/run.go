@@ -171,7 +171,11 @@ func (run *Run) execute(ctx context.Context) {
 	submitter, requester := ctx, tool.ScopeOf(ctx).Run
 	ctx, cancel := bound(ctx, id, run.task, caller.bounds.timeout(run.job.Persona.TimeoutOr(r.Timeout))) // time in a queue does not count
 	defer cancel()
-	run.show(ctx, func(info *Info) { info.Status, info.Started = string(event.StatusRunning), cmp.Or(info.Started, start) })
+	run.show(ctx, func(info *Info) {
+		if info.Started = cmp.Or(info.Started, start); info.Queue == "" { // else it waits for a worker
+			info.Status = string(event.StatusRunning)
+		}
+	})
 	r.Loop.Events.Publish(event.RunStarted{
 		Run: id, Requester: requester, Provider: run.info.Provider, Queue: run.info.Queue, Thread: run.info.Thread, Goal: run.job.Goal, Persona: run.task.Persona, Model: run.job.Persona.Model,
 		Tools: run.task.Tools, Unmapped: run.task.unmapped, MaxTurns: run.job.MaxTurns, Background: run.task.spawned || run.info.Depth > 1 || run.staged,

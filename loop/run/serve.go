@@ -8,14 +8,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop"
 	"github.com/errand/errand/loop/budget"
 	"github.com/errand/errand/tool"
 )
 
-// ErrWorkerLost ends a run that had begun with a tool that writes, and whose worker went away.
-var ErrWorkerLost = Fail(Interrupted, errors.New("its worker went away. It had a tool that writes, so it was not run again; check what it did"))
+// ErrWorkerLost ends, for good, a run that may have begun with a tool that writes and whose end is unknown.
+var ErrWorkerLost = Fail(Interrupted, errors.New("its worker went away or lost the server. It may have written, so it is not run again; check what it did, and give it another key if it has one"))
 
 // Serve carries out an order as an ordinary run of this host, within the order's bounds.
 func (r *Runner) Serve(ctx context.Context, order Order, link Link) Report {
@@ -52,15 +51,16 @@ func (r *Runner) report(run *Run, progress Progress) Report {
 		return report
 	}
 	value, err := run.result.datum.Serialize()
-	if report.Value = r.Loop.Events.Secrets.Redact(value); err == nil && len(value) > maxTravelling {
+	switch report.Value = []byte(value); {
+	case len(value) > maxTravelling:
 		err = Fail(Overflow, errors.New("an answer of over 1 MiB cannot travel; have it written to a file"))
-	} else if err == nil {
-		_, err = interp.Deserialize(report.Value)
+	case r.Loop.Events.Secrets.Redact(value) != value:
+		err = Fail(Denied, errors.New("its answer holds a secret of the worker's, which cannot travel"))
 	}
 	if err != nil {
 		failure := r.Refuse(Fail(InvalidResult, err))
 		failure.Turns = run.result.Turns
-		report.Run, report.Value = r.describe(report.Run, failure), ""
+		report.Run, report.Value = r.describe(report.Run, failure), nil
 	}
 	return report
 }

@@ -76,6 +76,9 @@ func (r *Runner) resultOf(row store.Row) Result {
 		}
 		return result
 	case store.Interrupted:
+		if row.Lost {
+			return r.Refuse(ErrWorkerLost)
+		}
 		return r.Refuse(Fail(Interrupted, errors.New("its process ended; continue it with errand runs resume "+ShortID(row.ID))))
 	}
 	return r.Refuse(Fail(Kind(row.Kind), errors.New(row.Error)))

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,7 +32,7 @@ func (run *Run) prepareOrder(task Task, job loop.Job) (err error) {
 	if task.Workspace != r.Workspace && task.Workspace != run.info.Workspace { // the latter is set on a resume
 		err = errors.New("a workspace cannot travel, since a worker has its own")
 	}
-	if task.defaulted = task.Tools == nil; task.defaulted && err == nil {
+	if task.defaultTools = task.Tools == nil; task.defaultTools && err == nil {
 		task.Tools, err = p.DefaultTools(func(string) bool { return false })
 	}
 	if err != nil {
@@ -44,7 +45,7 @@ func (run *Run) prepareOrder(task Task, job loop.Job) (err error) {
 		}
 		job.Tools = append(job.Tools, t)
 	}
-	job.MaxTurns = min(cmp.Or(task.Turns, p.MaxTurns), r.MaxTurns)
+	task.defaultTurns, job.MaxTurns = task.Turns == 0, min(cmp.Or(task.Turns, p.MaxTurns, DefaultTurns), r.MaxTurns)
 	run.info.Queue = cmp.Or(p.TaskQueue, DefaultQueue)
 	run.info.Model, run.info.Provider = r.line(cmp.Or(task.Model, "a worker's model"), labelLength), "queue "+run.info.Queue
 	return run.accept(task, job)
@@ -64,22 +65,26 @@ func (run *Run) order(ctx context.Context) (Order, error) {
 		Terms: budget.Terms{Thread: caller.Thread.ID(), Ceiling: caller.Thread.Ceiling()},
 		Sent:  run.journal != nil && len(run.journal.past) > 0,
 	}
-	if task.defaulted {
+	if task.defaultTools {
 		o.Task.Tools = nil
+	}
+	if task.defaultTurns {
+		o.Task.Turns, o.Bounds.MaxTurns = 0, task.Turns
 	}
 	if task.Returns != nil && q.Schema == "" {
 		o.Rule = secrets.Redact(task.Returns.Description)
 	}
-	if scope := tool.ScopeOf(ctx); scope.ReadOnly || scope.Approve != nil || task.defaulted && p.Distrusted("") != nil {
+	if scope := tool.ScopeOf(ctx); scope.ReadOnly || scope.Approve != nil || task.defaultTools && p.Distrusted("") != nil {
 		o.Bounds.Writers = namesOf(slices.DeleteFunc(slices.Clone(run.job.Tools), func(t *tool.Tool) bool { return t.Effect == tool.Read }))
 	}
-	switch text, _ := tool.EncodeJSON(o, false); { // it is plain data
+	encoded, _ := json.Marshal(o) // it is plain data, and travels so
+	switch text, _ := tool.EncodeJSON(o, false); {
 	case !r.MayStart(caller.Persona, p.Key):
 		return o, Fail(Denied, fmt.Errorf("persona '%s' is not in allow_agents; (agents) lists those that are", p.Key))
-	case len(text) > maxTravelling:
-		return o, Fail(Overflow, errors.New("a task of over 1 MiB cannot travel; put the data in the workers' workspace"))
+	case len(encoded) > maxTravelling:
+		return o, Fail(Overflow, errors.New("a task of over 1 MiB as JSON cannot travel; put the data in the workers' workspace"))
 	case secrets.Redact(text) != text:
-		return o, Fail(Denied, errors.New("a value in #:with holds a secret, which cannot travel"))
+		return o, Fail(Denied, errors.New("a value in #:with or #:returns holds a secret, which cannot travel"))
 	}
 	return o, nil
 }
@@ -110,6 +115,9 @@ func (run *Run) submit(ctx context.Context) Result {
 		if !sent && run.journal != nil {
 			run.journal.add(ctx, Step{Kind: stepSent, Request: order.Queue}, true)
 		}
+		if p.Worker != "" && run.Info().Worker != p.Worker {
+			run.show(ctx, func(info *Info) { info.Status, info.Worker = string(event.StatusRunning), p.Worker })
+		}
 		if sent = true; loan.Enter(ctx, p.Entries) != nil { // the end reports it
 			return nil
 		} else if p.Lapsed {
@@ -134,7 +142,7 @@ func (run *Run) submit(ctx context.Context) Result {
 // receive makes a worker's report the run's result.
 func (run *Run) receive(ctx context.Context, report Report, err error) Result {
 	r, theirs := run.runner, report.Run
-	result := r.resultOf(Row{Run: theirs, Value: report.Value})
+	result := r.resultOf(Row{Run: theirs, Value: string(report.Value)})
 	result.Digest = r.line(cmp.Or(theirs.Digest, result.Digest), r.MaxDigestChars)
 	if result.Err != nil {
 		result.Err = Fail(Kind(theirs.Kind), errors.New(theirs.Error))
@@ -161,6 +169,9 @@ func (run *Run) receive(ctx context.Context, report Report, err error) Result {
 		info.Persona, info.Model, info.Provider = cmp.Or(theirs.Persona, info.Persona), cmp.Or(theirs.Model, info.Model), cmp.Or(theirs.Provider, info.Provider)
 		info.Worker, info.WorkerRun, info.Cost = report.Worker, theirs.ID, cost
 		info.ToolCalls, info.Files, info.Writers = theirs.ToolCalls, theirs.Files, theirs.Writers
+		if info.Lost = errors.Is(err, ErrWorkerLost) || theirs.Kind == string(Interrupted); info.Lost {
+			info.Writers = []string{"the worker that was lost"}
+		}
 	})
 	return result
 }

@@ -44,10 +44,11 @@ type Task struct {
 	Detached bool // a spawned run outlasts its requester
 	Cleanup  bool // it is archived as soon as it is announced
 
-	spawned   bool
-	unmapped  []string
-	lane      *Lane
-	defaulted bool // its tools are only this host's idea of a worker's defaults
+	spawned  bool
+	unmapped []string
+	lane     *Lane
+	// Its tools, or its turns, are only this host's idea of a worker's default.
+	defaultTools, defaultTurns bool
 }
 
 // prepare finds every fault that can be found before a request is sent, and fills in the task's defaults.
@@ -60,6 +61,9 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	}
 	if err := cmp.Or(CheckName(task.Name), checkOnStage(ctx, task)); err != nil {
 		return err
+	}
+	if task.Detached && run.served {
+		return errors.New("a run on a worker cannot be detached, since nobody would pay for it or hear of it")
 	}
 	if r.Remote != nil && task.lane == nil && !run.staged {
 		return run.prepareOrder(task, job)

@@ -121,6 +121,9 @@ func (r *Runner) History(ctx context.Context, run *Run, page int) (string, error
 	if err != nil {
 		return "", err
 	}
+	if t.Worker != "" {
+		return run.Summary() + "\nIts turns are on the worker " + t.Worker + ".", nil
+	}
 	pages := max(1, (len(t.Turns)+turnsPerPage-1)/turnsPerPage)
 	if page < 1 || page > pages {
 		return "", fmt.Errorf("its pages are 1 to %d", pages)
