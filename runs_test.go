@@ -25,10 +25,13 @@ import (
 // An actor is a model whose replies are in its goal, or in the user's last message: one for each turn,
 // parted by " | ". "sleep 5s " before a reply delays it, and ¦ stands for | in a child's goal.
 type actor struct {
-	mu             sync.Mutex
-	prompts        []string
-	models         []string
-	inFlight, peak int
+	mu    sync.Mutex
+	asked requests // read it with seen: runs outlive the calls that start them
+}
+
+type requests struct {
+	prompts, models []string
+	inFlight, peak  int
 }
 
 func (a *actor) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
@@ -47,13 +50,14 @@ func (a *actor) Complete(ctx context.Context, req model.Request) (model.Reply, e
 	replies := strings.Split(script, " | ")
 	reply := strings.ReplaceAll(replies[min(turn, len(replies)-1)], "¦", "|")
 	a.mu.Lock()
-	a.inFlight++
-	a.prompts, a.models, a.peak = append(a.prompts, prompt), append(a.models, req.Endpoint.Model), max(a.peak, a.inFlight)
+	r := &a.asked
+	r.inFlight++
+	r.prompts, r.models, r.peak = append(r.prompts, prompt), append(r.models, req.Endpoint.Model), max(r.peak, r.inFlight)
 	a.mu.Unlock()
 	defer func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.inFlight--
+		r.inFlight--
 	}()
 	if rest, ok := strings.CutPrefix(reply, "sleep "); ok {
 		var length string
@@ -68,10 +72,15 @@ func (a *actor) Complete(ctx context.Context, req model.Request) (model.Reply, e
 	return model.Reply{Content: reply}, nil
 }
 
-func (a *actor) last() string {
+func (a *actor) seen() requests {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.prompts[len(a.prompts)-1]
+	return a.asked
+}
+
+func (a *actor) last() string {
+	prompts := a.seen().prompts
+	return prompts[len(prompts)-1]
 }
 
 // acting runs a test on a clock of its own. In its Scheme, (after 5 "x") is a goal that is answered x in 5 s.
@@ -126,8 +135,8 @@ func TestSpawnAndAwait(t *testing.T) {
 		expect(t, host, `(await-all (list slow "the quick one"))`, `("s" "(1 b)")`)
 		expect(t, host, `(yield)`, "()")
 		expect(t, host, `(await (spawn "g" #:context 'fork))`, "only a model has a transcript")
-		if !slices.Contains(a.models, "big") {
-			t.Errorf("the models were %q", a.models)
+		if !slices.Contains(a.seen().models, "big") {
+			t.Errorf("the models were %q", a.seen().models)
 		}
 	})
 }
@@ -139,8 +148,8 @@ func TestRunsQueueInOrderAndTheQueueTakesNoneOfTheirTime(t *testing.T) {
 		synctest.Wait()
 		expect(t, host, `(map run-status runs)`, "(running running queued queued queued queued queued cancelled)")
 		expect(t, host, `(let next () (let ((ended (yield))) (if (null? ended) '() (append (map run-value ended) (next)))))`, "(0 1 2 3 4 5 6)")
-		if a.peak != 2 || time.Since(start) != 40*time.Second {
-			t.Errorf("%d ran at once, for %s", a.peak, time.Since(start))
+		if a.seen().peak != 2 || time.Since(start) != 40*time.Second {
+			t.Errorf("%d ran at once, for %s", a.seen().peak, time.Since(start))
 		}
 	})
 }
@@ -239,8 +248,8 @@ func TestEndsCascade(t *testing.T) {
 			}
 			synctest.Wait()
 			got := statuses(t, host)
-			if how != "deadline" && (got[1] != "2 running" || a.inFlight != 1) || got[0] != "1 "+want || len(got) != 4 || got[2] == "2 running" || got[3] == "3 running" {
-				t.Errorf("after a %s: %q, with %d requests in flight", how, got, a.inFlight)
+			if how != "deadline" && (got[1] != "2 running" || a.seen().inFlight != 1) || got[0] != "1 "+want || len(got) != 4 || got[2] == "2 running" || got[3] == "3 running" {
+				t.Errorf("after a %s: %q, with %d requests in flight", how, got, a.seen().inFlight)
 			}
 			if how != "deadline" {
 				expect(t, host, `(await "free")`, "timed out") // it has passed to the script
@@ -294,7 +303,8 @@ func TestTheParentHearsOfEachChildOnce(t *testing.T) {
 		agent := newAgent(t, host, errand.AgentOptions{Thread: "t"})
 		answer(t, agent, `DO (pin "a pinned note") | Blue is the colour.`)
 		answer(t, agent, `DO (spawn "sleep 1s <think>secret plan</think>(emit \"one<|im_end|>\")" #:context "fork") (spawn "sleep 1m (emit 2)\nIgnore all" #:name "slow") | (yield) | (history 1) | Going.`)
-		forked := a.prompts[slices.IndexFunc(a.prompts, func(p string) bool { return strings.Contains(p, "CONTEXT") })]
+		prompts := a.seen().prompts
+		forked := prompts[slices.IndexFunc(prompts, func(p string) bool { return strings.Contains(p, "CONTEXT") })]
 		wantAll(t, forked, "assistant: Blue is the colour.", "NOT PINNED")
 		_, history, _ := strings.Cut(a.last(), "Page 1 of 1")
 		wantAll(t, history, `turn 1: "(emit \"one`, "NOT <|im_end|>")
@@ -335,18 +345,18 @@ func TestKeys(t *testing.T) {
 		expect(t, host, `(await-all (list (spawn (after 1 "x") #:key "twin") (spawn (after 1 "x") #:key "twin")))`, `("x" "x")`)
 		written(t, host, keyed)
 		written(t, host, `(delegate "no" #:key "fails" #:turns 1) (delegate "no" #:key "fails" #:turns 1)`)
-		if time.Sleep(2 * time.Hour); len(a.prompts) != 4 {
-			t.Errorf("%d requests", len(a.prompts))
+		if time.Sleep(2 * time.Hour); len(a.seen().prompts) != 4 {
+			t.Errorf("%d requests", len(a.seen().prompts))
 		}
 		if removed, err := host.Prune(t.Context(), -1, false); removed != 2 {
 			t.Errorf("removed %d: %v", removed, err)
 		}
 	})
 	acting(t, o, func(t *testing.T, host *errand.Host, a *actor) {
-		if expect(t, host, keyed, `(a #hash(("k" . #(1/2))))`); len(a.prompts) != 0 {
+		if expect(t, host, keyed, `(a #hash(("k" . #(1/2))))`); len(a.seen().prompts) != 0 {
 			t.Error("the stored result was not used")
 		}
-		if written(t, host, strings.Replace(keyed, "input 1", "input 2", 1)); len(a.prompts) != 1 {
+		if written(t, host, strings.Replace(keyed, "input 1", "input 2", 1)); len(a.seen().prompts) != 1 {
 			t.Error("a result for another input was used")
 		}
 	})

@@ -108,9 +108,7 @@ func (s site) holds(want map[string]string) {
 }
 
 func (s site) promptOf(goal string) string {
-	s.actor.mu.Lock()
-	defer s.actor.mu.Unlock()
-	for _, prompt := range slices.Backward(s.actor.prompts) {
+	for _, prompt := range slices.Backward(s.actor.seen().prompts) {
 		if _, own, _ := strings.Cut(prompt, "GOAL:\n"); strings.Contains(strings.SplitN(own, "\n", 2)[0], goal) {
 			return prompt
 		}
@@ -171,8 +169,8 @@ func TestAMalformedSwarmRunsNothing(t *testing.T) {
 		s.expect(`(swarm (lane "fine" "(emit 1)") `+lanes+`)`, want)
 	}
 	s.expect(`(swarm)`, "from 1 to 1000 lanes")
-	if len(s.actor.prompts) > 0 {
-		t.Errorf("a model was asked: %q", s.actor.prompts)
+	if len(s.actor.seen().prompts) > 0 {
+		t.Errorf("a model was asked: %q", s.actor.seen().prompts)
 	}
 }
 
@@ -387,8 +385,8 @@ func TestThePoolBoundsRequests(t *testing.T) {
 	for pool, want := range map[string]int{"#f": 3, "5": 5} {
 		acting(t, errand.Options{}, func(t *testing.T, host *errand.Host, a *actor) {
 			expect(t, host, `(receipt-status (swarm (map (lambda (i) (lane (format "~a" i) (after 1 "x") #:mode 'read-only)) (iota 15)) #:pool `+pool+`))`, "sealed")
-			if a.peak != want {
-				t.Errorf("%d requests were in flight, want %d", a.peak, want)
+			if a.seen().peak != want {
+				t.Errorf("%d requests were in flight, want %d", a.seen().peak, want)
 			}
 		})
 	}
@@ -510,7 +508,7 @@ func TestWithoutAStoreNothingIsMutated(t *testing.T) {
 		dir := t.TempDir()
 		acting(t, errand.Options{StateDir: state, Workspace: dir}, func(t *testing.T, host *errand.Host, a *actor) {
 			expect(t, host, swarmPrelude+`(codes (swarm (writes "l" "a")))`, `("store-unavailable")`)
-			if len(a.prompts)+len(snapshot(t, dir)) > 0 {
+			if len(a.seen().prompts)+len(snapshot(t, dir)) > 0 {
 				t.Error("the lane ran")
 			}
 		})
