@@ -74,6 +74,27 @@ func TestSend(t *testing.T) {
 	wantAll(t, lastPrompt(endpoint), "Your send was withheld")
 }
 
+func TestAParentOnASmallModelsServerIsCoached(t *testing.T) {
+	for coach, want := range map[string]string{"on": "There is none.", "off": "hut.txt is here."} {
+		endpoint := saying(t, `(list-files)`, `hut.txt is here.`, `There is none.`, `No, sea.md is not.`)
+		host := newHost(t, endpoint, errand.Options{Personas: map[string]errand.Persona{
+			"parent": {Extends: "parent", Coach: coach, ToolPolicy: errand.ToolPolicy{Deny: []string{"grep"}}},
+		}})
+		agent := newAgent(t, host, errand.AgentOptions{})
+		if got := answer(t, agent, "Which files?"); got != want {
+			t.Errorf("with the coach %s, got %q, want %q", coach, got, want)
+		}
+		if coach == "off" {
+			wantAll(t, lastPrompt(endpoint), "NOT GOAL")
+			continue
+		}
+		wantAll(t, lastPrompt(endpoint), `(read-file "hut.txt")`, `(delegate "What`, `NOT (grep "ferry")`, "Which files?\nReply (emit", "that is from an example")
+		if got := answer(t, agent, "Is sea.md here?"); got != "No, sea.md is not." {
+			t.Errorf("for a name that the user gave, got %q", got)
+		}
+	}
+}
+
 func TestTheParentHasItsOwnLimits(t *testing.T) {
 	endpoint := scripted.ServeFunc(t, func(n int, _ scripted.Request) scripted.Reply { return scripted.Say(fmt.Sprintf("(+ %d)", n)) })
 	host := newHost(t, endpoint, errand.Options{MaxTurns: 1, Timeout: time.Nanosecond})

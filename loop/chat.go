@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/event"
 	"github.com/errand/errand/interp"
 	"github.com/errand/errand/loop/model"
 	"github.com/errand/errand/tool"
@@ -67,6 +68,8 @@ var (
 	ChatTools = []*tool.Tool{sendTool, mettaTool}
 )
 
+const aboutExamples = "Each GOAL is a made-up example. The user's own messages start with a time.\n\n"
+
 // Open starts a chat that goes on from earlier entries. The job's Run, Goal and Model are not used.
 func (l *Loop) Open(job Job, party Party, earlier []Entry) *Chat {
 	c := &Chat{conversation{Loop: l, party: &party}}
@@ -77,7 +80,11 @@ func (l *Loop) Open(job Job, party Party, earlier []Entry) *Chat {
 	c.job, c.sandbox = job, s
 	metta, _ := s.in.Lookup(mettaTool.Name)
 	s.in.Define("eval", metta)
-	c.history = newHistory(job.Persona, chatBudget, party.System(), func(turn int) string { return chatCounter(turn, job.MaxTurns) })
+	c.history = newHistory(job.Persona, chatBudget, party.System(), c.counter)
+	if job.isCoached() {
+		c.history.examples = rehearsal(within(chatExamples, job.callable()))
+		c.history.examples[0].Content = aboutExamples + c.history.examples[0].Content
+	}
 	c.history.restore(earlier)
 	return c
 }
@@ -154,11 +161,23 @@ func (c *Chat) metta(call *interp.Call) (value interp.Value, err error) {
 	return value, err
 }
 
-func chatCounter(turn, most int) string {
-	if turn == most {
+func (c *Chat) counter(turn int) string {
+	switch {
+	case turn == c.job.MaxTurns:
 		return "This is your last turn for this message, so answer the user now."
+	case c.job.isCoached() && length(c.history.current) <= maxRepeatedGoal:
+		return remind(c.history.current)
 	}
-	return fmt.Sprintf("TURN %d of %d. Answer the user if you can, or make the next call.", turn, most)
+	return fmt.Sprintf("TURN %d of %d. Answer the user if you can, or make the next call.", turn, c.job.MaxTurns)
+}
+
+// copiesExample reports whether a reply names a file that the model has seen only in the examples.
+func (h *history) copiesExample(said string) bool {
+	return len(h.examples) > 0 && slices.ContainsFunc(madeUp, func(name string) bool {
+		shows := func(m event.Message) bool { return m.Role != event.Assistant && strings.Contains(m.Content, name) }
+		return strings.Contains(name, ".") && strings.Contains(said, name) && slices.ContainsFunc(h.examples, shows) &&
+			!slices.ContainsFunc(slices.Delete(h.messages(), 1, 1+len(h.examples)), shows)
+	})
 }
 
 // restore replays the record of an earlier process.

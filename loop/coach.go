@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/errand/errand/event"
 	"github.com/errand/errand/loop/persona"
 	"github.com/errand/errand/loop/reply"
 	"github.com/errand/errand/tool"
@@ -37,13 +36,12 @@ var (
 // A coach keeps a small model from its usual slips: copying an example, making up a name, and
 // answering with what it never saw. A nil coach does nothing.
 type coach struct {
-	examples []example
-	goal     string          // empty if the answer may well be a word of it
-	known    strings.Builder // the brief and every result, in lower case
-	paths    []string        // of the files and folders in them
-	leads    []string        // the files that a short file has named, until they are read
-	edits    bool            // it was granted a tool that is called for its effect
-	doubted  bool            // an answer has been turned back
+	goal    string          // empty if the answer may well be a word of it
+	known   strings.Builder // the brief and every result, in lower case
+	paths   []string        // of the files and folders in them
+	leads   []string        // the files that a short file has named, until they are read
+	edits   bool            // it was granted a tool that is called for its effect
+	doubted bool            // an answer has been turned back
 }
 
 // isCoached reports whether a job has a coach. It is for the servers of small models, and only for
@@ -58,21 +56,12 @@ func newCoach(job Job) *coach {
 	if !job.isCoached() {
 		return nil
 	}
-	c := &coach{examples: examplesFor(job.Tools), edits: slices.ContainsFunc(job.Tools, func(t *tool.Tool) bool { return t.NoValue })}
+	c := &coach{edits: slices.ContainsFunc(job.Tools, func(t *tool.Tool) bool { return t.NoValue })}
 	if job.Returns == nil && !c.edits {
 		c.goal = job.Goal
 	}
 	c.learn(job.Persona.Prompt + "\n" + brief(job))
 	return c
-}
-
-func (c *coach) rehearsal() (messages []event.Message) {
-	if c != nil {
-		for _, e := range c.examples {
-			messages = append(messages, e.messages()...)
-		}
-	}
-	return messages
 }
 
 // readAhead makes the first calls for the model, which are to read the files that its goal names.

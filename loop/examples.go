@@ -38,6 +38,15 @@ var examples = []example{
 	{"Where is yacht used?", []step{{`(grep "yacht")`, "returned an empty list: not found."}}, "Not found."},
 }
 
+// chatExamples are a parent's. None writes, since a parent has no coach to stop a copy.
+var chatExamples = []example{
+	{"Good morning!", nil, "Good morning. I can read and change your files, and hand work to subagents."},
+	{"Which files do we have?", []step{{`(list-files)`, "returned 2 items:\nhut.txt\nsea.md"}}, "hut.txt and sea.md."},
+	{"Where is ferry used?", []step{{`(grep "ferry")`, "returned 1 item:\npath: sea.md, line: 4, text: ferry"}}, "In sea.md."},
+	{"Let a subagent look up the high tide in sea.md.", []step{{`(delegate "What is the high tide in sea.md?")`, "returned: 12 feet"}}, "The high tide is 12 feet."},
+	{"How wide is the door in hut.txt?", []step{{`(read-file "hut.txt")`, "returned:\nroof: 31\ndoor: 85"}}, "The door is 85 wide."},
+}
+
 // madeUp are the texts that only the examples have.
 var madeUp = []string{"hut.txt", "sky.md", "sea.md", "map.txt", "alp.txt", "moat.svg", "ferry", "yacht", "node tide.js", "pen.txt", "85", "fjord", "tundra", "atoll", "slate"}
 
@@ -63,14 +72,26 @@ func exampleFor(t *tool.Tool) (example, bool) {
 	return example{goal, []step{{call + ")", "returned: 85"}}, "85"}, len(goal) < examplesBudget/2
 }
 
-// examplesFor picks one for each tool and then others, while they fit the budget.
-func examplesFor(tools []*tool.Tool) (chosen []example) {
+// within returns the examples that call no other tools.
+func within(examples []example, tools []*tool.Tool) []example {
 	granted := func(s step) bool {
 		return slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Name == s.tool() })
 	}
-	usable := slices.DeleteFunc(slices.Clone(examples), func(e example) bool {
+	return slices.DeleteFunc(slices.Clone(examples), func(e example) bool {
 		return slices.ContainsFunc(e.steps, func(s step) bool { return !granted(s) })
 	})
+}
+
+func rehearsal(examples []example) (messages []event.Message) {
+	for _, e := range examples {
+		messages = append(messages, e.messages()...)
+	}
+	return messages
+}
+
+// examplesFor picks one for each tool and then others, while they fit the budget.
+func examplesFor(tools []*tool.Tool) (chosen []example) {
+	usable := within(examples, tools)
 	for _, t := range tools {
 		if e, ok := exampleFor(t); ok && !slices.ContainsFunc(usable, func(e example) bool { return e.uses(t.Name) }) {
 			usable = append(usable, e)

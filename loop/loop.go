@@ -92,8 +92,9 @@ func (l *Loop) Run(ctx context.Context, job Job) Outcome {
 	}
 	c.history = newHistory(job.Persona, historyBudget, secrets.Redact(systemMessage(job)), func(turn int) string { return counter(turn, job) })
 	c.history.opening = secrets.Redact(opening(job))
-	c.coach = newCoach(job)
-	c.history.examples = c.coach.rehearsal()
+	if c.coach = newCoach(job); c.coach != nil {
+		c.history.examples = rehearsal(examplesFor(job.Tools))
+	}
 	c.readAhead(ctx)
 	return c.run(ctx)
 }
@@ -188,6 +189,9 @@ var errNoCall = errors.New("you have called no tool, so it is a guess. Call one 
 func (c *conversation) accept(ctx context.Context, a Answer, said string) (Answer, error) {
 	if require := c.job.Persona.RequireToolCall; require != nil && *require && c.party == nil && len(c.job.Tools) > 0 && !c.sandbox.called {
 		return Answer{}, errNoCall
+	}
+	if c.party != nil && c.history.copiesExample(said) {
+		return Answer{}, errCopied
 	}
 	if err := c.coach.doubt(a, said, c.sandbox, c.outcome.Turns == c.job.MaxTurns); err != nil {
 		return Answer{}, err

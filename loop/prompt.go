@@ -146,7 +146,7 @@ func counter(turn int, job Job) string {
 	}
 	switch {
 	case turn < job.MaxTurns && job.isCoached() && goal != "":
-		return followUp + job.Goal + "\nReply (emit if they hold the answer, or else the next call."
+		return remind(job.Goal)
 	case turn == job.MaxTurns:
 		return line + "This is the last turn, so answer now." + goal + demand
 	case len(job.Tools)+len(job.Skills) == 0:
@@ -155,6 +155,10 @@ func counter(turn int, job Job) string {
 		return line + "Write your first tool call."
 	}
 	return line + emit + " the answer if you have it, or make the next call." + goal
+}
+
+func remind(goal string) string {
+	return followUp + goal + "\nReply (emit if they hold the answer, or else the next call."
 }
 
 // restate returns a reply as the history keeps it. Leaving out what surrounds

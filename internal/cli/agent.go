@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/internal/cli/internal/editor"
 	"github.com/errand/errand/internal/cli/internal/screen"
 	"github.com/errand/errand/internal/config"
+	"github.com/errand/errand/loop"
 	"github.com/errand/errand/tool"
 )
 
@@ -137,6 +138,8 @@ func (c *chat) await(work func(context.Context) errand.Result) error {
 			c.tell(answer)
 		}
 		switch {
+		case errors.Is(result.Err, loop.ErrStuck):
+			return errors.New("the parent gave no answer, and kept repeating itself; reword the message, or give it a stronger model with --persona")
 		case errors.Is(result.Err, errand.ErrTurns):
 			return fmt.Errorf("the parent gave no answer: %w; agent.max_turns in the config file sets its turns", result.Err)
 		case result.Err != nil && !errors.Is(result.Err, context.Canceled):
