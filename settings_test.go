@@ -131,6 +131,16 @@ func TestNativeCalls(t *testing.T) {
 	}
 }
 
+func TestANativeConversationHasNoScheme(t *testing.T) {
+	endpoint := scripted.Serve(t, raw(t, `{"tool_calls": [{"id": "a", "function": {"name": "read-file", "arguments": {"path": "a", "start": 1}}}]}`), scripted.Say("alpha"))
+	withPersona(t, endpoint, `"protocol": "native"`).Delegate(t.Context(), errand.Task{
+		Goal: "What is in a?", Persona: "p", Workspace: writeFiles(t, map[string]string{"a": "alpha"}),
+	})
+	if m := endpoint.Requests()[1].Messages; m[1].Content != "What is in a?" || m[3].Content != "returned: alpha" {
+		t.Errorf("got %+v", m[1:])
+	}
+}
+
 func TestRequireToolCall(t *testing.T) {
 	endpoint := saying(t, `(emit "guess")`, `(list-files)`, `(emit "seen")`, `(emit "guess")`, `(emit "no tools")`)
 	host := withPersona(t, endpoint, `"require_tool_call": true`)

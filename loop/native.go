@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/event"
@@ -74,12 +75,16 @@ func callsJSON(calls []model.ToolCall) string {
 // nativeMessages gives each call its results in a message of its own.
 func (h *history) nativeMessages(e *exchange, closing string) []event.Message {
 	messages := []event.Message{{Role: event.Assistant, Calls: callsJSON(e.calls)}}
-	lines := renderEach(e.results, h.resultsRoom())
+	unlabelled := slices.Clone(e.results) // a call's id names it, and its Scheme would be copied
+	for i := range unlabelled {
+		unlabelled[i].label = ""
+	}
+	lines := renderEach(unlabelled, h.resultsRoom())
 	for step, call := range e.calls {
 		var own []string
 		for i, r := range e.results {
 			if r.step == step {
-				own = append(own, lines[i])
+				own = append(own, strings.TrimPrefix(lines[i], " "))
 			}
 		}
 		messages = append(messages, event.Message{Role: event.Tool, CallID: call.ID, Content: cmp.Or(strings.Join(own, "\n"), "This did not run.")})
@@ -87,6 +92,8 @@ func (h *history) nativeMessages(e *exchange, closing string) []event.Message {
 	if e.request != "" {
 		return append(messages, event.Message{Role: event.Assistant, Content: "..."}, event.Message{Role: event.User, Content: closing})
 	}
-	messages[len(messages)-1].Content += "\n\n" + closing // some templates refuse a user's message after a tool's
+	if closing = strings.TrimSpace(closing); closing != "" {
+		messages[len(messages)-1].Content += "\n\n" + closing // some templates refuse a user's message after a tool's
+	}
 	return messages
 }

@@ -140,9 +140,9 @@ func counter(turn int, job Job) string {
 	if length(job.Goal) <= maxRepeatedGoal {
 		goal = " GOAL: " + job.Goal
 	}
-	demand, emit := "\nStart your reply with (emit", "Emit"
-	if job.Persona.Protocol == persona.Native {
-		demand, emit = "", "Give"
+	demand, native := "\nStart your reply with (emit", job.Persona.Protocol == persona.Native
+	if native {
+		demand = ""
 	}
 	switch {
 	case turn < job.MaxTurns && job.isCoached() && goal != "":
@@ -151,10 +151,14 @@ func counter(turn int, job Job) string {
 		return line + "This is the last turn, so answer now." + goal + demand
 	case len(job.Tools)+len(job.Skills) == 0:
 		return line + "Answer now." + goal + demand
+	case native && turn == 1 && goal != "": // such models are trained to serve the user's message
+		return job.Goal
+	case native && turn > 1:
+		return ""
 	case turn == 1 && !job.isCoached():
 		return line + "Write your first tool call."
 	}
-	return line + emit + " the answer if you have it, or make the next call." + goal
+	return line + "Emit the answer if you have it, or make the next call." + goal
 }
 
 func remind(goal string) string {
