@@ -18,19 +18,15 @@ func Listed(funnel *tool.Funnel, t *tool.Tool) Native {
 }
 
 // Own is [Listed] for a tool that is the parent's own: see [tool.Funnel.CallOwn].
-func Own(funnel *tool.Funnel, t *tool.Tool) Native {
-	return func(c *interp.Call) (interp.Value, error) {
-		return callTool(c, t, func(ctx context.Context, positional []any, named map[string]any) (any, error) {
-			return funnel.CallOwn(ctx, t, positional, named)
-		})
-	}
-}
+func Own(funnel *tool.Funnel, t *tool.Tool) Native { return unlisted(t, funnel.CallOwn) }
 
 // Given is [Listed] for a tool of one run: see [tool.Funnel.CallGiven].
-func Given(funnel *tool.Funnel, t *tool.Tool) Native {
+func Given(funnel *tool.Funnel, t *tool.Tool) Native { return unlisted(t, funnel.CallGiven) }
+
+func unlisted(t *tool.Tool, call func(context.Context, *tool.Tool, []any, map[string]any) (any, error)) Native {
 	return func(c *interp.Call) (interp.Value, error) {
 		return callTool(c, t, func(ctx context.Context, positional []any, named map[string]any) (any, error) {
-			return funnel.CallGiven(ctx, t, positional, named)
+			return call(ctx, t, positional, named)
 		})
 	}
 }

@@ -173,11 +173,17 @@ func (c *Chat) counter(turn int) string {
 
 // copiesExample reports whether a reply names a file that the model has seen only in the examples.
 func (h *history) copiesExample(said string) bool {
-	return len(h.examples) > 0 && slices.ContainsFunc(madeUp, func(name string) bool {
-		shows := func(m event.Message) bool { return m.Role != event.Assistant && strings.Contains(m.Content, name) }
-		return strings.Contains(name, ".") && strings.Contains(said, name) && slices.ContainsFunc(h.examples, shows) &&
-			!slices.ContainsFunc(slices.Delete(h.messages(), 1, 1+len(h.examples)), shows)
-	})
+	for _, name := range madeUp {
+		if strings.Contains(name, ".") && strings.Contains(said, name) && shown(name, h.examples) &&
+			!shown(name, slices.Delete(h.messages(), 1, 1+len(h.examples))) {
+			return true
+		}
+	}
+	return false
+}
+
+func shown(text string, messages []event.Message) bool {
+	return slices.ContainsFunc(messages, func(m event.Message) bool { return m.Role != event.Assistant && strings.Contains(m.Content, text) })
 }
 
 // restore replays the record of an earlier process.

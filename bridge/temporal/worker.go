@@ -179,9 +179,7 @@ func (l *link) beat(ctx context.Context) {
 
 func (l *link) Await(ctx context.Context, round int) (grant run.Grant, _ error) {
 	for grant.Round < round {
-		select {
-		case <-time.After(heartbeatInterval / 2):
-		case <-ctx.Done():
+		if !pause(ctx, heartbeatInterval/2) {
 			return grant, context.Cause(ctx)
 		}
 		if answer, err := l.client.QueryWorkflow(ctx, l.info.WorkflowExecution.ID, "", grantName); err == nil { // or else next time

@@ -92,9 +92,7 @@ func (t *Thread) Spend(ctx context.Context, c Call, send func(maxOutput int) (ev
 	defer func() { t.settle(h, share) }()
 	usage, err := send(h.maxOutput)
 	if err != nil {
-		if h.stored != "" {
-			_ = t.ledger.Store.Release(ctx, h.stored) // else it lapses
-		}
+		t.release(ctx, h)
 		return err
 	}
 	row := store.Call{At: time.Now(), Workspace: c.Workspace, Thread: t.ID(), Run: c.Run, Tally: store.Tally{
@@ -115,12 +113,27 @@ func (t *Thread) Spend(ctx context.Context, c Call, send func(maxOutput int) (ev
 	t.count(c.Input, row.Tally)
 	if t.debt != nil { // whose ledger it goes into
 		t.debt.lender.Note(Entry{row, share})
-	} else if t.named || t.ledger.Store.Lasting() {
-		if err := t.ledger.Store.Record(ctx, row, share, h.stored, c.Record); err != nil {
-			return fmt.Errorf("the call is not in the ledger: %w", err)
-		}
+		return nil
+	}
+	return t.record(ctx, Entry{row, share}, h.stored, c.Record)
+}
+
+// record puts a call in the store, if anyone could read it there.
+func (t *Thread) record(ctx context.Context, e Entry, held store.Hold, with *store.Record) error {
+	if !t.named && !t.ledger.Store.Lasting() {
+		return nil
+	}
+	if err := t.ledger.Store.Record(ctx, e.Call, e.Share, held, with); err != nil {
+		return fmt.Errorf("the call is not in the ledger: %w", err)
 	}
 	return nil
+}
+
+// release ends the store's side of a hold that no call has used.
+func (t *Thread) release(ctx context.Context, h hold) {
+	if h.stored != "" {
+		_ = t.ledger.Store.Release(ctx, h.stored) // else it lapses
+	}
 }
 
 func (t *Thread) count(estimate int, row store.Tally) {

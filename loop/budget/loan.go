@@ -2,7 +2,6 @@ package budget
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/errand/errand/event"
@@ -19,6 +18,11 @@ const usualLoan = 8000
 type Entry struct {
 	Call  store.Call
 	Share store.Balance
+}
+
+// Usage returns the call's tokens.
+func (e Entry) Usage() event.Usage {
+	return event.Usage{Input: e.Call.Input, Cached: e.Call.Cached, Output: e.Call.Output, Estimated: e.Call.Estimated}
 }
 
 // Terms are what a run takes to another host.
@@ -67,15 +71,11 @@ func (l *Loan) Enter(ctx context.Context, entries []Entry) error {
 		if l.spent += e.Share.Spent; i < l.entered {
 			continue
 		}
-		row := e.Call
-		row.Thread, row.Run = t.ID(), l.run
-		row.ParentCost = t.parentPrices().Cost(usageOf(row.Tally))
-		if t.named || t.ledger.Store.Lasting() {
-			if err := t.ledger.Store.Record(ctx, row, e.Share, "", nil); err != nil {
-				return fmt.Errorf("the call is not in the ledger: %w", err)
-			}
+		e.Call.Thread, e.Call.Run, e.Call.ParentCost = t.ID(), l.run, t.parentPrices().Cost(e.Usage())
+		if err := t.record(ctx, e, "", nil); err != nil {
+			return err
 		}
-		t.count(row.Input, row.Tally)
+		t.count(e.Call.Input, e.Call.Tally)
 		t.settle(hold{}, e.Share)
 		l.entered++
 	}
@@ -84,9 +84,7 @@ func (l *Loan) Enter(ctx context.Context, entries []Entry) error {
 
 // End gives back what is held.
 func (l *Loan) End(ctx context.Context) {
-	if l.hold.stored != "" {
-		_ = l.thread.ledger.Store.Release(ctx, l.hold.stored) // else it lapses
-	}
+	l.thread.release(ctx, l.hold)
 	l.thread.settle(l.hold, store.Balance{})
 	l.hold = hold{}
 }
@@ -132,8 +130,4 @@ func (t *Thread) tryOnLoan(ctx context.Context, c Call) (_ hold, retry <-chan st
 		return hold{}, retry, err
 	}
 	return t.tryHere(c, min(d.Lent, t.ledger.Ceiling))
-}
-
-func usageOf(t store.Tally) event.Usage {
-	return event.Usage{Input: t.Input, Cached: t.Cached, Output: t.Output}
 }

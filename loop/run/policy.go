@@ -35,18 +35,22 @@ func (r *Runner) MayStart(requester *persona.Persona, key string) bool {
 	return config.Allows(r.Limits.AllowAgents, key) && (requester == nil || config.Allows(requester.AllowAgents, key))
 }
 
+func notAllowed(key string) error {
+	return Fail(Denied, fmt.Errorf("persona '%s' is not in allow_agents; (agents) lists those that are", key))
+}
+
 // personaFor returns the persona of a task, with its overrides.
 func (r *Runner) personaFor(ctx context.Context, task Task) (*persona.Persona, error) {
-	key, requester := cmp.Or(task.Persona, persona.DefaultKey), r.CallerOf(ctx).Persona
-	p, err := r.Persona(key, requester)
+	key, caller := cmp.Or(task.Persona, persona.DefaultKey), r.CallerOf(ctx)
+	p, err := r.Persona(key, caller.Persona)
 	switch {
 	case err != nil:
 		return nil, err
-	case !r.MayStart(requester, key) || !r.CallerOf(ctx).bounds.allowAgent(key):
-		return nil, Fail(Denied, fmt.Errorf("persona '%s' is not in allow_agents; (agents) lists those that are", key))
+	case !r.MayStart(caller.Persona, key) || !caller.bounds.allowAgent(key):
+		return nil, notAllowed(key)
 	case task.Model != "" && task.Model != p.Model:
 		p.Model, p.Prices, p.ContextTokens = task.Model, nil, 0
-		known := r.CallerOf(ctx).bounds == nil
+		known := caller.bounds == nil
 		for _, key := range r.Personas.Keys() { // naming a model is no way round its gate or its prices
 			if other, err := r.Personas.Load(key); err == nil && other.BaseURL == p.BaseURL && other.Model == p.Model {
 				known = true
@@ -81,15 +85,15 @@ func (r *Runner) Permits(p *persona.Persona, t *tool.Tool) bool {
 
 // permitted returns the tools that p may have from the caller. Defaults are narrowed; a named one that it may not have is an error.
 func (r *Runner) permitted(ctx context.Context, p *persona.Persona, tools []*tool.Tool, defaults bool) ([]*tool.Tool, error) {
-	giver, kept := r.CallerOf(ctx).run, make([]*tool.Tool, 0, len(tools))
+	caller, kept := r.CallerOf(ctx), make([]*tool.Tool, 0, len(tools))
 	for _, t := range tools {
 		var refusal string
 		switch {
 		case !r.Permits(p, t):
 			refusal = "the tool policy of the config or of persona '" + p.Key + "' does not allow it"
-		case !r.CallerOf(ctx).bounds.allowTool(t):
+		case !caller.bounds.allowTool(t):
 			refusal = "the submitter's tool policy or approval does not allow it"
-		case giver != nil && !slices.Contains(giver.task.Tools, t.Name):
+		case caller.run != nil && !slices.Contains(caller.run.task.Tools, t.Name):
 			refusal = "a subagent can give only tools that it has"
 		}
 		if refusal == "" {

@@ -92,10 +92,10 @@ func (r *Runner) Resume(ctx context.Context, target string) Result {
 		return r.resultOf(row)
 	case stored.Staged:
 		return r.Refuse(errors.New("it worked in a swarm, whose staged files ended with its process; run the swarm again"))
-	case (row.Queue == "") != (r.Remote == nil) && !stored.Served:
-		return r.Refuse(errElsewhere)
 	case stored.Served:
 		return r.Refuse(errors.New("this host ran it as a worker, so only its submitter can take it up"))
+	case (row.Queue == "") != (r.Remote == nil):
+		return r.Refuse(errElsewhere)
 	case stored.Predicate:
 		return r.Refuse(errors.New("its answer must pass a predicate, which is not stored; with #:key, running its script again resumes it"))
 	}

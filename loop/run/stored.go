@@ -51,12 +51,17 @@ func (run *Run) request() request {
 	return q
 }
 
+// redacted returns the request with its texts as a prompt has them.
+func (q request) redacted(secrets *event.Secrets) request {
+	q.Goal, q.Input, q.Context = secrets.Redact(q.Goal), secrets.Redact(q.Input), secrets.Redact(q.Context)
+	return q
+}
+
 func (run *Run) storedTask(q request) string {
-	t := storedTask{request: q, Turns: run.task.Turns, Key: run.task.Key, Orchestrator: run.children != nil, Staged: run.staged, Served: run.served}
-	t.Predicate = run.job.Returns != nil && q.Schema == ""
 	secrets := &run.runner.Loop.Events.Secrets
-	t.Goal, t.Input, t.Context = secrets.Redact(q.Goal), secrets.Redact(q.Input), secrets.Redact(q.Context) // as the prompt has them
-	text, _ := tool.EncodeJSON(t, false)                                                                    // it is plain data
+	t := storedTask{request: q.redacted(secrets), Turns: run.task.Turns, Key: run.task.Key, Orchestrator: run.children != nil, Staged: run.staged, Served: run.served}
+	t.Predicate = run.job.Returns != nil && q.Schema == ""
+	text, _ := tool.EncodeJSON(t, false) // it is plain data
 	if secrets.Redact(text) != text {
 		t.Altered = true
 		text, _ = tool.EncodeJSON(t, false)

@@ -53,8 +53,8 @@ func (run *Run) prepareOrder(task Task, job loop.Job) (err error) {
 
 func (run *Run) order(ctx context.Context) (Order, error) {
 	r, task, p, caller := run.runner, run.task, run.job.Persona, run.runner.CallerOf(ctx)
-	secrets, q := &r.Loop.Events.Secrets, run.request()
-	q.Goal, q.Input, q.Context = secrets.Redact(q.Goal), secrets.Redact(q.Input), secrets.Redact(q.Context) // as a prompt would have them
+	secrets := &r.Loop.Events.Secrets
+	q := run.request().redacted(secrets)
 	o := Order{
 		ID: run.id, Queue: run.info.Queue, Task: storedTask{request: q, Turns: task.Turns},
 		Hard: task.Hard, ByModel: caller.IsModel,
@@ -80,7 +80,7 @@ func (run *Run) order(ctx context.Context) (Order, error) {
 	encoded, _ := json.Marshal(o) // it is plain data, and travels so
 	switch text, _ := tool.EncodeJSON(o, false); {
 	case !r.MayStart(caller.Persona, p.Key):
-		return o, Fail(Denied, fmt.Errorf("persona '%s' is not in allow_agents; (agents) lists those that are", p.Key))
+		return o, notAllowed(p.Key)
 	case len(encoded) > maxTravelling:
 		return o, Fail(Overflow, errors.New("a task of over 1 MiB as JSON cannot travel; put the data in the workers' workspace"))
 	case secrets.Redact(text) != text:
@@ -158,10 +158,9 @@ func (run *Run) receive(ctx context.Context, report Report, err error) Result {
 	}
 	var cost *float64
 	for _, e := range report.Entries {
-		call := e.Call
-		result.Usage = result.Usage.Plus(event.Usage{Input: call.Input, Cached: call.Cached, Output: call.Output, Estimated: call.Estimated})
-		if call.Cost != nil {
-			cost = new(*cmp.Or(cost, new(0.0)) + *call.Cost)
+		result.Usage = result.Usage.Plus(e.Usage())
+		if e.Call.Cost != nil {
+			cost = new(*cmp.Or(cost, new(0.0)) + *e.Call.Cost)
 		}
 	}
 	result.Turns = theirs.Turns

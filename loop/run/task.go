@@ -69,7 +69,8 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 		return run.prepareOrder(task, job)
 	}
 	var skills []*tool.Tool
-	if run.info.Depth < r.Limits.MaxSpawnDepth && r.CallerOf(ctx).bounds.allowDepth(run.info.Depth) {
+	bounds := r.CallerOf(ctx).bounds
+	if run.info.Depth < r.Limits.MaxSpawnDepth && bounds.allowDepth(run.info.Depth) {
 		skills, job.Natives = r.Policy.Orchestration()
 	}
 	if job.Tools, err = r.resolve(ctx, task.Tools, job.Natives); err != nil {
@@ -87,7 +88,7 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	if job.Tools, err = r.permitted(ctx, job.Persona, job.Tools, task.Tools == nil); err != nil {
 		return err
 	}
-	job.Skills = slices.DeleteFunc(skills, func(t *tool.Tool) bool { return !r.Permits(job.Persona, t) || !r.CallerOf(ctx).bounds.allowTool(t) })
+	job.Skills = slices.DeleteFunc(skills, func(t *tool.Tool) bool { return !r.Permits(job.Persona, t) || !bounds.allowTool(t) })
 	if run.children = nil; slices.ContainsFunc(job.Skills, func(t *tool.Tool) bool { return t.Name == "spawn" }) {
 		run.children = &Family{runner: r, name: run.info.ID, heir: run.family, depth: run.info.Depth}
 	} else {
@@ -96,7 +97,7 @@ func (run *Run) prepare(ctx context.Context) (err error) {
 	if err := task.lane.fit(r, &job, task.Tools == nil); err != nil {
 		return err
 	}
-	job.MaxTurns = max(1, min(cmp.Or(task.Turns, job.Persona.MaxTurns, DefaultTurns), r.MaxTurns, r.CallerOf(ctx).bounds.turns()))
+	job.MaxTurns = max(1, min(cmp.Or(task.Turns, job.Persona.MaxTurns, DefaultTurns), r.MaxTurns, bounds.turns()))
 	task.Tools = namesOf(job.Tools)
 	run.info.Model, run.info.Provider = r.line(job.Persona.Model, labelLength), providerOf(job.Persona)
 	return run.accept(task, job)
